@@ -1,0 +1,57 @@
+# Messages are cli templates. Text from users goes in by `{name}`, never by
+# paste(), so that it is not read as a template.
+
+abort_input <- function(message, .envir = parent.frame()) {
+  cli::cli_abort(
+    message,
+    class = "neuroica_error",
+    call = outermost_call(),
+    .envir = .envir
+  )
+}
+
+warn_user <- function(message, .envir = parent.frame()) {
+  cli::cli_warn(message, class = "neuroica_warning", .envir = .envir)
+}
+
+inform_user <- function(message, .envir = parent.frame()) {
+  cli::cli_inform(message, class = "neuroica_message", .envir = .envir)
+}
+
+# The frame of the package's function that the user called.
+outermost_call <- function() {
+  for (i in seq_len(sys.nframe())) {
+    if (identical(environment(sys.function(i)), topenv())) {
+      return(sys.frame(i))
+    }
+  }
+}
+
+# A value as an error names it.
+describe <- function(x) {
+  if (is.null(x)) {
+    "NULL"
+  } else if (is.array(x)) {
+    paste("a", format_dim(dim(x)), typeof(x), "array")
+  } else if (is.object(x) || !is.atomic(x)) {
+    paste("an object of class", class(x)[1])
+  } else if (length(x) != 1) {
+    paste("a", class(x), "vector of length", length(x))
+  } else if (is.character(x)) {
+    encodeString(x, quote = '"')
+  } else {
+    format(x)
+  }
+}
+
+format_dim <- function(dim) {
+  paste(format(dim, scientific = FALSE, trim = TRUE), collapse = " x ")
+}
+
+format_count <- function(n) {
+  formatC(n, format = "d", big.mark = ",")
+}
+
+count_of <- function(n, noun) {
+  paste0(format_count(n), " ", noun, if (n != 1) "s")
+}

@@ -1,0 +1,50 @@
+# Picking subjects and components out of a dual regression.
+
+in_session <- function(subjects, session) {
+  if (is.null(session)) {
+    return(seq_len(nrow(subjects)))
+  }
+  sessions <- unique(subjects$session)
+  if (is.null(sessions)) {
+    abort_input("{.arg session} can't be chosen: the study has no sessions.")
+  }
+  which(subjects$session == check_id(session, sessions, "session"))
+}
+
+check_id <- function(id, ids, arg) {
+  if (!is.atomic(id) || length(id) != 1 || !as_id(id) %in% ids) {
+    abort_input("{.arg {arg}} must be {.or {.val {ids}}}, not {describe(id)}.")
+  }
+  as_id(id)
+}
+
+find_subject <- function(subjects, units, subject) {
+  ids <- unique(subjects$subject)
+  if (is_count(subject, max = length(ids))) {
+    by_id <- ids[canonical_id(ids) == canonical_id(subject)]
+    if (length(by_id) > 0 && !ids[subject] %in% by_id) {
+      abort_input(c(
+        "{.code subject = {subject}} could mean the ID {.val {by_id}}, or
+         {.val {ids[subject]}} by position.",
+        i = "Give the ID as a string."
+      ))
+    }
+    subject <- ids[subject]
+  }
+  id <- check_id(subject, unique(subjects$subject[units]), "subject")
+  unit <- units[subjects$subject[units] == id]
+  if (length(unit) > 1) {
+    abort_input(
+      "Subject {.val {id}} has the sessions {.val {subjects$session[unit]}}.
+       Choose one with {.arg session}."
+    )
+  }
+  unit
+}
+
+find_component <- function(components, component) {
+  if (is.character(component) && is.character(components)) {
+    return(match(check_id(component, components, "component"), components))
+  }
+  check_count(component, "component", max = length(components))
+}

@@ -1,0 +1,66 @@
+#' The engine in use
+#'
+#' The numerical kernels are compiled for several instruction sets, and the
+#' widest that the processor has is chosen when they run.
+#'
+#' @return A list of the `instruction_set` in use, the `available` ones, and the
+#'   number of `threads`. [neuroica-package] has the options that set them.
+#' @export
+#' @examples
+#' engine_info()
+engine_info <- function() {
+  available <- cpp_instruction_sets()
+  chosen <- getOption("neuroica.instruction_set", available[length(available)])
+  threads <- getOption("neuroica.threads", defaults$threads)
+  list(
+    instruction_set = check_choice(
+      chosen,
+      available,
+      "options(neuroica.instruction_set)"
+    ),
+    available = available,
+    threads = check_count(threads, "options(neuroica.threads)", max = 4096)
+  )
+}
+
+defaults <- new.env(parent = emptyenv())
+
+# Calls a C++ function that takes the engine first. Shows its progress, and
+# turns its exceptions into the package's errors.
+core <- function(fun, ...) {
+  frame <- environment()
+  bar <- NULL
+  engine <- engine_info()
+  engine$report <- function(stage, done, total) {
+    bar <<- bar %||%
+      cli::cli_progress_bar(
+        format = "{cli::pb_spin} {cli::pb_status} {cli::pb_elapsed}",
+        .envir = frame
+      )
+    count <- if (total > 0) sprintf(" (%d of %d)", done, total)
+    cli::cli_progress_update(id = bar, status = paste0(stage, count))
+  }
+  tryCatch(
+    fun(engine, ...),
+    `neuroica::InputError` = function(e) abort_input("{conditionMessage(e)}"),
+    `std::bad_alloc` = function(e) {
+      abort_input("There is not enough memory for these data.")
+    }
+  )
+}
+
+# As core(), for a fit of `k` components. The core is handed 0 for a `k` that is
+# no count, so that this error too can give the data's true rank.
+core_fit <- function(fun, ..., k, hint = NULL) {
+  tryCatch(
+    core(fun, ..., k = if (is_count(k)) k else 0),
+    `neuroica::RankError` = function(e) {
+      abort_input(c(
+        "{.arg k} must be a whole number from 1 to the rank of the data, not
+         {describe(k)}.",
+        i = "The largest possible {.arg k} is {conditionMessage(e)}.",
+        i = hint
+      ))
+    }
+  )
+}

@@ -1,0 +1,146 @@
+#' Independent component analysis
+#'
+#' `fit_ica()` reduces the data to `k` principal components and rotates these to
+#' be as far from Gaussian as possible, by symmetric FastICA. `group_ica()` does
+#' so for runs concatenated in time, with voxels weighted by their noise.
+#'
+#' Time courses have unit standard deviation. Maps are the data regressed on
+#' them, so they are in the data's unit, and time courses times maps give the
+#' reduced data. Components come in order of variance, with positive skew.
+#'
+#' @section Starts and stability:
+#' FastICA can converge to a blend of two sources. So each fit tries every pair
+#' of components rotated by 45 degrees, and continues from there if the
+#' objective rises.
+#'
+#' With two or more `restarts`, each first fits a random half of the samples,
+#' taken in blocks of neighbours, and then continues on all of them. The result
+#' is the converged fit with the highest objective. A component's `stability` is
+#' the correlation between its versions from complementary halves: near 1 for a
+#' real source, and around 0.5 or less for noise at `k` of 10 or more. Chance is
+#' higher at a smaller `k`. One start gives no stability.
+#'
+#' Nearly Gaussian components, as from too large a `k`, may keep every start
+#' from converging. That gives a warning, and [glance()][neuroica-tidiers]
+#' records it.
+#'
+#' @inheritParams fit_pca
+#' @inheritParams choose_k
+#' @param k The number of components.
+#' @param domain `"spatial"` finds independent maps, with voxels as samples.
+#'   `"temporal"` finds independent time courses, as in mixed recordings.
+#' @param contrast The function whose mean measures distance from the Gaussian:
+#'   \eqn{\log \cosh u}, \eqn{-\exp(-u^2 / 2)}, \eqn{u^3} or \eqn{u^4}. `"skew"`
+#'   cannot separate symmetric sources.
+#' @param ... For `group_ica()`, `fit_ica()`'s other options, by name.
+#' @param restarts The number of random starts.
+#' @param max_iter The most iterations for one start.
+#' @param tol A start has converged when no component's direction changes by this
+#'   much in an iteration, measured as one minus the cosine.
+#' @return A `neuroica_ica`, to be read with [spatial_maps()], [time_courses()],
+#'   [tidy()][neuroica-tidiers] and [fitted()][fitted.neuroica_fit], or passed
+#'   to [dual_regression()]. Overlapping components' variances do not add up, so
+#'   their shares are scaled to sum to what all explain together.
+#' @references
+#' Hyvärinen A (1999). Fast and robust fixed-point algorithms for independent
+#' component analysis. *IEEE Transactions on Neural Networks* 10, 626-634.
+#'
+#' Tichavský P, Koldovský Z, Oja E (2006). Performance analysis of the FastICA
+#' algorithm and Cramér-Rao bounds for linear independent component analysis.
+#' *IEEE Transactions on Signal Processing* 54, 1189-1203.
+#' @export
+#' @examples
+#' lab <- lab_data()
+#' fit <- fit_ica(lab$run, k = 2, seed = 1)
+#' match_components(fit, lab$maps)
+#'
+#' group_ica(lab$subjects, k = 2, seed = 1)
+fit_ica <- function(
+  x,
+  k = NULL,
+  domain = c("spatial", "temporal"),
+  contrast = c("logcosh", "exp", "skew", "kurtosis"),
+  ...,
+  restarts = 10,
+  max_iter = 500,
+  tol = 1e-6,
+  scale = "none",
+  seed = NULL
+) {
+  check_no_dots(...)
+  if (is.null(k)) {
+    abort_input(c(
+      "{.arg k}, the number of components, must be given.",
+      i = "The spectrum from {.fn fit_pca} can guide the choice."
+    ))
+  }
+  options <- list(
+    domain = check_choice(domain, c("spatial", "temporal"), "domain"),
+    contrast = check_choice(contrast, ica_contrasts, "contrast"),
+    restarts = check_count(restarts, "restarts", max = 1e4),
+    max_iter = check_count(max_iter, "max_iter"),
+    tol = check_number(tol, "tol", max = 1),
+    scale = check_choice(scale, voxel_scales, "scale"),
+    seed = resolve_seed(seed)
+  )
+  study <- as_study(x)
+  few_voxels <- length(study$space$used) < sum(study$runs$volumes) / 2
+  fit <- core_fit(
+    cpp_fit_ica,
+    study_data(study),
+    options,
+    k = k,
+    hint = if (few_voxels && options$domain == "spatial") {
+      'To separate mixed recordings, use {.code domain = "temporal"}.'
+    }
+  )
+  if (!fit$converged) {
+    warn_user(c(
+      "ICA did not converge in {options$max_iter} iteration{?s}.",
+      i = "Some components may be nearly Gaussian. Try a smaller {.arg k} or a
+           larger {.arg max_iter}."
+    ))
+  }
+  new_fit(
+    "neuroica_ica",
+    study,
+    fit,
+    is_group = nrow(study$runs) > 1,
+    centred = TRUE,
+    variance = fit$variance,
+    stability = split_half_stability(fit$rotation, fit$halves),
+    noise = fit$noise,
+    error_factors = fit$error_factors,
+    objective = fit$objective,
+    converged = fit$converged,
+    iterations = fit$iterations,
+    options = options
+  )
+}
+
+ica_contrasts <- c("logcosh", "exp", "skew", "kurtosis")
+
+#' @rdname fit_ica
+#' @export
+group_ica <- function(x, k = NULL, scale = "noise", ...) {
+  fit <- fit_ica(x, k, scale = scale, ...)
+  fit$is_group <- TRUE
+  fit
+}
+
+# The samples are white and the rows have unit length, so the product of two
+# rows is the correlation of their sources over all samples.
+split_half_stability <- function(rotation, halves) {
+  n_splits <- length(halves) %/% 2
+  if (n_splits == 0) {
+    return(rep(NA_real_, nrow(rotation)))
+  }
+  matched <- lapply(halves, function(half) {
+    r <- core(cpp_multiply, rotation, half, transpose_b = TRUE)
+    half[best_pairs(r)[, 2], , drop = FALSE]
+  })
+  agreement <- lapply(seq_len(n_splits), function(split) {
+    abs(rowSums(matched[[2 * split - 1]] * matched[[2 * split]]))
+  })
+  pmin(Reduce(`+`, agreement) / n_splits, 1)
+}

@@ -1,0 +1,213 @@
+#' Read an image
+#'
+#' Reads a whole NIfTI-1, NIfTI-2 or Analyze image with the reader that
+#' [fmri_study()] uses. Values and geometry are those that nibabel gives. In
+#' particular an Analyze image runs from right to left, and SPM's origin and
+#' scale factor apply.
+#'
+#' @param path A `.nii`, `.hdr` or `.img` file, gzipped or not.
+#' @return A `niftiImage` of doubles. See [RNifti::readNifti()].
+#' @export
+#' @examples
+#' image <- read_image(system.file("extdata", "example.nii.gz", package = "RNifti"))
+#' dim(image)
+read_image <- function(path) {
+  image <- open_file(check_path(path, "path"))
+  as_nifti(image_values(image), with_tr(image$grid, image$tr))
+}
+
+# An opened image has a `label` for messages, a `grid`, `n_volumes`, its
+# header's `tr`, and the `parts` that the core decodes. No value has been read.
+
+is_image <- function(x) {
+  is.character(x) && is.null(dim(x)) ||
+    inherits(x, "niftiImage") ||
+    length(dim(x)) > 2
+}
+
+open_image <- function(x, label) {
+  if (!is.character(x) || inherits(x, "niftiImage")) {
+    return(open_array(x, label))
+  }
+  if (!rlang::is_string(x) || !nzchar(x)) {
+    abort_input("{label} must be one path, not {describe(x)}.")
+  }
+  open_file(path.expand(x))
+}
+
+# Bytes in a value, by NIfTI's code for each real type.
+datatype_sizes <- c(
+  `2` = 1,
+  `4` = 2,
+  `8` = 4,
+  `16` = 4,
+  `64` = 8,
+  `256` = 1,
+  `512` = 2,
+  `768` = 4,
+  `1024` = 8,
+  `1280` = 8
+)
+
+# A whole brain at 0.35 mm has half as many.
+max_grid_size <- 2^28
+
+open_file <- function(path) {
+  files <- image_files(path)
+  header <- read_header(files$header)
+  dim <- header_dim(header, files$header)
+  size <- datatype_sizes[as.character(header$datatype)]
+  if (is.na(size)) {
+    abort_file(
+      path,
+      paste("its data type", header$datatype, "is no integer, float or double")
+    )
+  }
+  offset <- value_offset(header, files)
+  require_bytes(files$values, offset + prod(dim) * size)
+  if (!header$is_nifti && !is.na(companion(files$header, "mat"))) {
+    abort_file(
+      path,
+      "its geometry is in an SPM .mat file, which overrides the header",
+      "Convert the image to NIfTI."
+    )
+  }
+  part <- c(
+    list(
+      path = enc2native(files$values),
+      gzip = is_gzip(files$values),
+      offset = offset,
+      n_values = prod(dim),
+      datatype = header$datatype,
+      swap_bytes = header$endian != .Platform$endian
+    ),
+    value_scaling(header, path)
+  )
+  image <- new_image(paste0("'", path, "'"), dim, part, header)
+  image$path <- absolute_path(path)
+  image
+}
+
+open_array <- function(x, label) {
+  header <- if (inherits(x, "niftiImage")) header_from_rnifti(x)
+  if (inherits(x, "internalImage")) {
+    x <- as.array(x)
+  }
+  if (!is_real_array(x) || length(x) == 0 || length(dim(x)) > 4) {
+    abort_input(
+      "{label} must be an image of real numbers with up to four dimensions, not
+       {describe(x)}."
+    )
+  }
+  values <- if (is.double(x)) x else as.double(x)
+  part <- list(values = values, n_values = length(x))
+  new_image(label, dim(x) %||% length(x), part, header)
+}
+
+is_real_array <- function(x) {
+  (is.numeric(x) || is.logical(x)) && !inherits(x, "rgbArray")
+}
+
+new_image <- function(label, dim, part, header) {
+  space <- first_three(dim)
+  grid <- if (is.null(header)) plain_grid(space) else header_grid(header, space)
+  if (!is.null(grid$affine)) {
+    if (!all(is.finite(grid$affine)) || rcond(grid$affine[1:3, 1:3]) < 1e-8) {
+      abort_input("The header of {label} has a singular or undefined affine.")
+    }
+  }
+  list(
+    label = label,
+    grid = grid,
+    n_volumes = prod(dim[-(1:3)]),
+    tr = if (length(dim) > 3) header_tr(header) else NA_real_,
+    parts = list(part)
+  )
+}
+
+header_dim <- function(header, path) {
+  if (header$is_nifti && header$intent_code %in% 3000:3099) {
+    abort_file(path, "it is a CIFTI file, and only volumes can be read")
+  }
+  dim <- if (header$dim[1] %in% 1:7) header$dim[1 + seq_len(header$dim[1])]
+  if (is.null(dim) || any(dim < 1)) {
+    abort_file(path, "its header is corrupt, with impossible dimensions")
+  }
+  if (prod(first_three(dim)) > max_grid_size) {
+    abort_file(
+      path,
+      sprintf(
+        "its header claims %s voxels, and the limit is %s in all",
+        format_dim(first_three(dim)),
+        format_count(max_grid_size)
+      )
+    )
+  }
+  if (sum(dim[-(1:3)] > 1) > 1) {
+    abort_file(path, paste("it has more than four dimensions:", format_dim(dim)))
+  }
+  dim
+}
+
+value_offset <- function(header, files) {
+  single <- files$header == files$values
+  least <- if (single) header$sizeof_hdr + 4 else 0
+  # Some writers leave a single file's offset at 0.
+  offset <- if (header$vox_offset %in% 0) least else header$vox_offset
+  if (!is.finite(offset) || offset < least || (single && !header$is_nifti)) {
+    abort_file(files$header, "its header is corrupt, and locates no values")
+  }
+  floor(offset)
+}
+
+value_scaling <- function(header, path) {
+  slope <- header$scl_slope
+  intercept <- header$scl_inter
+  if (!is.finite(slope) || slope == 0) {
+    return(if (header$is_nifti) no_scaling else calibration(header))
+  }
+  if (!is.finite(intercept)) {
+    if (header$is_nifti) {
+      abort_file(path, "its header has a slope but no valid intercept")
+    }
+    intercept <- 0
+  }
+  list(slope = slope, intercept = intercept)
+}
+
+no_scaling <- list(slope = 1, intercept = 0)
+
+# Without a scale factor SPM2 maps the stored range onto the calibrated one.
+calibration <- function(header) {
+  slope <- (header$cal_max - header$cal_min) / (header$glmax - header$glmin)
+  if (!is.finite(slope) || slope == 0) {
+    return(no_scaling)
+  }
+  list(slope = slope, intercept = header$cal_min - slope * header$glmin)
+}
+
+header_tr <- function(header) {
+  if (is.null(header)) {
+    return(NA_real_)
+  }
+  # The codes are for no unit, seconds, milliseconds and microseconds.
+  unit <- if (header$is_nifti) header$xyzt_units %/% 8 %% 8 else 0
+  tr <- header$pixdim[5] * c(1, 1, 1e-3, 1e-6)[unit + 1]
+  # Six digits undo the header's single precision.
+  if (is_plausible_tr(tr)) signif(tr, 6) else NA_real_
+}
+
+# Voxels x volumes.
+image_values <- function(image) {
+  values <- core(cpp_read_values, image$parts[[1]])
+  dim(values) <- c(grid_size(image$grid), image$n_volumes)
+  values
+}
+
+# A niftiImage from voxels x volumes.
+as_nifti <- function(values, grid) {
+  require_volume(grid)
+  dim(values) <- image_dim(grid, ncol(values))
+  reference <- if (!is.null(grid$fields)) header_for_rnifti(grid$fields)
+  RNifti::asNifti(values, reference, internal = FALSE)
+}

@@ -1,0 +1,97 @@
+#' Pair components with a reference
+#'
+#' Finds the one-to-one pairing with the largest sum of absolute correlations.
+#' Maps are compared over the voxels that both sides cover.
+#'
+#' @param x A fit, or a matrix of maps or time courses.
+#' @param reference A fit, a matrix, or for maps a 4-D image on the grid of `x`
+#'   in any storage order. An ICA is compared with an image by its z maps.
+#' @param what Compare `"maps"` (components by voxels) or `"time_courses"` (time
+#'   by components, with a group's runs one after another)?
+#' @return A data frame of `component`, `reference` and their signed correlation
+#'   `r`, in order of component. Where the two sides differ in number, the
+#'   surplus is left out.
+#' @export
+#' @examples
+#' lab <- lab_data()
+#' fit <- fit_ica(lab$run, k = 2, seed = 1)
+#' match_components(fit, lab$maps)
+#' match_components(fit, lab$time_courses, what = "time_courses")
+match_components <- function(x, reference, what = c("maps", "time_courses")) {
+  what <- check_choice(what, c("maps", "time_courses"), "what")
+  rows <- if (what == "maps") map_rows(x, reference) else course_rows(x, reference)
+  require_distinct(rows$reference)
+  r <- core(cpp_correlate_rows, rows$x, rows$reference)
+  constant <- as.character(which(is.na(r[, 1])))
+  if (length(constant) > 0) {
+    abort_input("In {.arg x}, component{?s} {constant} {?is/are} constant.")
+  }
+  pairs <- best_pairs(r)
+  new_table(component = pairs[, 1], reference = pairs[, 2], r = r[pairs])
+}
+
+# The rows and columns of the best assignment, in order of row.
+best_pairs <- function(r) {
+  if (nrow(r) > ncol(r)) {
+    pairs <- best_pairs(t(r))
+    return(pairs[order(pairs[, 2]), 2:1, drop = FALSE])
+  }
+  cbind(seq_len(nrow(r)), as.integer(clue::solve_LSAP(abs(r), maximum = TRUE)))
+}
+
+map_rows <- function(x, reference) {
+  if (inherits(x, "neuroica_fit")) {
+    by_z <- inherits(x, "neuroica_ica") && is_image(reference)
+    maps <- spatial_maps(x, if (by_z) "z" else "maps")
+    space <- x$space
+  } else {
+    maps <- as_numeric_matrix(if (is_plain_vector(x)) t(x) else x, "`x`")
+    space <- list(grid = plain_grid(ncol(maps), colnames(maps)))
+    space$voxels <- space$used <- seq_len(ncol(maps))
+    space$used <- covered_columns(maps, space, "`x`")
+  }
+  reference <- maps_on(reference, space, "reference")
+  columns <- covered_columns(reference, space, "`reference`")
+  lapply(list(x = maps, reference = reference), \(m) m[, columns, drop = FALSE])
+}
+
+course_rows <- function(x, reference) {
+  rows <- Map(as_course_rows, list(x = x, reference = reference), c("`x`", "`reference`"))
+  if (ncol(rows$x) != ncol(rows$reference)) {
+    abort_input(
+      "{.arg reference} must be time x components with {ncol(rows$x)} rows, not
+       {ncol(rows$reference)}."
+    )
+  }
+  rows
+}
+
+as_course_rows <- function(courses, label) {
+  if (inherits(courses, c("neuroica_fit", "neuroica_dual"))) {
+    courses <- time_courses(courses)
+  }
+  runs <- if (rlang::is_bare_list(courses)) courses else list(courses)
+  runs <- lapply(runs, function(run) {
+    as_numeric_matrix(if (is_plain_vector(run)) cbind(run) else run, label)
+  })
+  if (length(unique(vapply(runs, ncol, 0L))) != 1) {
+    abort_input("The runs of {label} must have the same components.")
+  }
+  courses <- do.call(rbind, unname(runs))
+  require_finite(courses, label)
+  t(courses)
+}
+
+# A constant reference has no correlation, and duplicates no best pairing.
+require_distinct <- function(reference) {
+  r <- core(cpp_correlate_rows, reference, reference)
+  labels <- as.character(component_labels(reference))
+  constant <- labels[is.na(diag(r))]
+  if (length(constant) > 0) {
+    abort_input("In {.arg reference}, {cli::qty(constant)}component{?s} {constant} {?is/are} constant.")
+  }
+  twins <- labels[rowSums(abs(r) > 1 - 1e-9) > 1]
+  if (length(twins) > 0) {
+    abort_input("In {.arg reference}, components {twins} are duplicates.")
+  }
+}

@@ -1,0 +1,24 @@
+#' @section Shapes:
+#' Data are time by voxels, maps are components by voxels, and time courses are
+#' time by components. Voxels come in the order of `which(mask)`.
+#'
+#' @section Options:
+#' * `neuroica.threads`: how many threads to use. The default is
+#'   [parallelly::availableCores()]. Results are identical for any number.
+#' * `neuroica.instruction_set`: one of the sets that [engine_info()] lists. The
+#'   default is the widest. Results of different sets differ by rounding.
+#'
+#' @section Conditions:
+#' Errors have the class `neuroica_error`, warnings `neuroica_warning`, and
+#' messages `neuroica_message`.
+#'
+#' @keywords internal
+#' @useDynLib neuroica, .registration = TRUE
+#' @importFrom Rcpp sourceCpp
+#' @importFrom rlang %||%
+"_PACKAGE"
+
+.onLoad <- function(libname, pkgname) {
+  # Counting the cores takes longer than a small fit, so it is done once.
+  defaults$threads <- unname(parallelly::availableCores())
+}

@@ -1,0 +1,88 @@
+#' Rebuild data from components, or find them in new data
+#'
+#' `fitted()` multiplies the leading time courses and maps, and adds each
+#' voxel's mean back. `predict()` finds the fit's components in new data, and
+#' for the data that were fitted gives [time_courses()].
+#'
+#' @param object A result of [fit_pca()], [fit_ica()] or [group_ica()].
+#' @param k How many components to use, from 0. `NULL` uses all.
+#' @param newdata Data on the fit's voxels, in any form that [fmri_study()]
+#'   takes. Each run is centred on its own mean. The exception is a lone matrix
+#'   given to the fit of one run: it is centred on that run's mean, as by
+#'   [stats::prcomp()], and may have a single row.
+#' @param ... Not used.
+#' @return Time by voxels for `fitted()`, and time by components for
+#'   `predict()`. For a group, or several new runs, a list of these.
+#' @export
+#' @examples
+#' run <- lab_data()$run
+#' fit <- fit_pca(run[1:150, ], k = 5)
+#' dim(fitted(fit, k = 2))
+#' dim(predict(fit, run[151:200, ]))
+fitted.neuroica_fit <- function(object, k = NULL, ...) {
+  check_no_dots(...)
+  maps <- spatial_maps(object)
+  kept <- seq_len(check_count(k %||% object$k, "k", min = 0, max = object$k))
+  courses <- split_by_run(object$time_courses[, kept, drop = FALSE], object$runs)
+  runs <- Map(
+    function(course, centre) {
+      # The centre is one more map, with a constant time course.
+      values <- core(
+        cpp_multiply,
+        cbind(course, 1),
+        rbind(maps[kept, , drop = FALSE], centre)
+      )
+      colnames(values) <- colnames(maps)
+      values
+    },
+    courses,
+    object$centres
+  )
+  if (object$is_group) runs else runs[[1]]
+}
+
+#' @rdname fitted.neuroica_fit
+#' @export
+predict.neuroica_fit <- function(object, newdata = NULL, ...) {
+  check_no_dots(...)
+  check_version(object)
+  if (is.null(newdata)) {
+    return(time_courses(object))
+  }
+  # Spatial ICA took each volume's mean out.
+  intercept <- identical(object$options$domain, "spatial") &&
+    ncol(object$maps) > 1
+  if (is_matrix_like(newdata) && !object$is_group) {
+    return(predict_rows(object, newdata, intercept))
+  }
+  study <- as_study(newdata)
+  on_study <- function(rows) {
+    move_maps(with_unused(rows, object$space, NA), object$space, study$space, "The fit")
+  }
+  courses <- regress_volumes(
+    study,
+    on_study(object$maps),
+    weights = on_study(rbind(object$weights)),
+    intercept = intercept,
+    centred = object$centred
+  )
+  if (length(courses) == 1) courses[[1]] else courses
+}
+
+predict_rows <- function(fit, newdata, intercept) {
+  values <- as_numeric_matrix(newdata, "`newdata`")
+  columns <- plain_grid(length(fit$space$voxels), voxel_names(fit$space))
+  difference <- grid_difference(plain_grid(ncol(values), colnames(values)), columns)
+  if (!is.null(difference)) {
+    abort_input(c("{.arg newdata} does not match the fit.", x = "{difference}"))
+  }
+  used <- fit$space$used
+  values <- values[, used, drop = FALSE]
+  require_finite(values, "`newdata`", used)
+  core(
+    cpp_multiply,
+    values - rep(fit$centres[[1]][used], each = nrow(values)),
+    map_solver(fit$maps, fit$weights, intercept),
+    transpose_b = TRUE
+  )
+}

@@ -1,0 +1,133 @@
+# Printing uses cat(), so that it lands in a knitr document as it does on screen.
+
+print_heading <- function(x, title, ...) {
+  sizes <- glance_sizes(x)
+  runs <- if (sizes$runs > 1) {
+    paste(count_of(sizes$runs, "run"), "of", count_of(sizes$subjects, "subject"))
+  }
+  unused <- length(x$space$voxels) - sizes$voxels
+  data <- c(
+    runs,
+    count_of(sizes$volumes, "volume"),
+    count_of(sizes$voxels, "voxel"),
+    if (unused > 0) paste(format_count(unused), "more left out")
+  )
+  writeLines(c(paste0("<", title, ">"), paste(data, collapse = ", "), ...))
+}
+
+print_rows <- function(table, n = 10) {
+  print(utils::head(table, n), digits = 3, row.names = FALSE)
+  if (nrow(table) > n) {
+    writeLines(paste("... and", nrow(table) - n, "more in tidy()"))
+  }
+}
+
+format_percent <- function(share) sprintf("%.1f%%", 100 * share)
+
+format_range <- function(x) {
+  paste(unique(signif(range(x, na.rm = TRUE), 4)), collapse = " to ")
+}
+
+#' @export
+print.neuroica_study <- function(x, ...) {
+  runs <- x$runs
+  grid <- x$space$grid
+  print_heading(
+    x,
+    "fMRI study",
+    if (is_volume(grid)) {
+      paste(
+        c("Grid:", format_dim(grid$dim), if (has_orientation(grid)) axis_codes(grid)),
+        collapse = " "
+      )
+    },
+    if (!all(is.na(runs$tr))) {
+      sources <- toString(unique(stats::na.omit(runs$tr_source)))
+      sprintf("Repetition time: %s s (%s)", format_range(runs$tr), sources)
+    },
+    if (!anyNA(runs$baseline)) {
+      sprintf("Rescaled to percent of baseline (%s)", format_range(runs$baseline))
+    } else if (x$rescale) {
+      "Not rescaled: the data have no baseline"
+    } else {
+      "Not rescaled"
+    },
+    if (length(x$participants) > 0) {
+      paste("Participants:", toString(names(x$participants)))
+    }
+  )
+  invisible(x)
+}
+
+explained <- function(fit) {
+  paste(
+    count_of(fit$k, "component"),
+    "with",
+    format_percent(glance(fit)$variance),
+    "of the variance"
+  )
+}
+
+#' @export
+print.neuroica_pca <- function(x, ...) {
+  print_heading(x, "PCA", explained(x))
+  print_rows(tidy(x))
+  invisible(x)
+}
+
+#' @export
+print.neuroica_k <- function(x, ...) {
+  print_heading(
+    x,
+    "Number of components",
+    sprintf("k = %d, against %s", x$k, count_of(ncol(x$shuffled), "shuffle"))
+  )
+  print_rows(tidy(x), x$k + 3)
+  invisible(x)
+}
+
+#' @export
+print.neuroica_ica <- function(x, ...) {
+  options <- x$options
+  print_heading(
+    x,
+    paste0(if (x$is_group) "Group ICA, " else "ICA, ", options$domain),
+    explained(x),
+    sprintf(
+      "FastICA (%s), best of %s, seed %d: %s %s",
+      options$contrast,
+      count_of(options$restarts, "start"),
+      options$seed,
+      if (x$converged) "converged in" else "NOT CONVERGED after",
+      count_of(x$iterations, "iteration")
+    )
+  )
+  print_rows(tidy(x))
+  invisible(x)
+}
+
+#' @export
+print.neuroica_dual <- function(x, ...) {
+  print_heading(
+    x,
+    "Dual regression",
+    paste(
+      count_of(x$k, "network"),
+      if (x$normalize) "with maps that carry amplitude" else "not normalised",
+      sep = ", "
+    )
+  )
+  print_rows(new_table(
+    component = x$components,
+    mean_amplitude = unname(colMeans(x$amplitude))
+  ))
+  invisible(x)
+}
+
+#' @export
+print.neuroica_summary <- function(x, ...) {
+  print_rows(x$overview)
+  writeLines("")
+  print_rows(x$table, Inf)
+  invisible(x)
+}

@@ -1,0 +1,139 @@
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+#' @importFrom generics glance
+#' @export
+generics::glance
+
+#' Results as data frames
+#'
+#' `tidy()` gives a result's table and `glance()` one row about the whole.
+#' `summary()` holds and prints both.
+#'
+#' @param x,object A study, or a result of [fit_pca()], [choose_k()],
+#'   [fit_ica()], [group_ica()] or [dual_regression()].
+#' @param ... Not used.
+#' @return `tidy()` has a row for each:
+#'   * run of a study: its IDs, `path`, `volumes`, `tr` and `tr_source`, how many
+#'     `voxels` vary in it, and the `baseline` that it was divided by;
+#'   * `component` of a fit: its share of the `variance`, and for PCA the
+#'     `cumulative` share and the `singular_value`, for ICA the `stability`;
+#'   * `component` of a `choose_k()` spectrum: its `variance`, the largest `null`
+#'     share of that rank, and whether it was `kept`;
+#'   * `subject` (and `session`) and `component` of a dual regression: the
+#'     `amplitude`, and the participants' columns.
+#'
+#'   `glance()` has the numbers of `runs`, `subjects`, `volumes` and used
+#'   `voxels`, and what applies of `k`, the explained `variance`, `objective`,
+#'   `converged`, `iterations`, `n_perm` and `seed`.
+#' @name neuroica-tidiers
+#' @examples
+#' fit <- fit_ica(lab_data()$run, k = 2, seed = 1)
+#' tidy(fit)
+#' glance(fit)
+NULL
+
+#' @rdname neuroica-tidiers
+#' @export
+tidy.neuroica_study <- function(x, ...) {
+  check_version(x)$runs
+}
+
+#' @rdname neuroica-tidiers
+#' @export
+tidy.neuroica_pca <- function(x, ...) {
+  component <- seq_len(check_version(x)$k)
+  new_table(
+    component = component,
+    variance = x$spectrum[component],
+    cumulative = cumsum(x$spectrum[component]),
+    singular_value = x$singular_values[component]
+  )
+}
+
+#' @rdname neuroica-tidiers
+#' @export
+tidy.neuroica_k <- function(x, ...) {
+  component <- seq_along(check_version(x)$spectrum)
+  new_table(
+    component = component,
+    variance = x$spectrum,
+    null = x$null,
+    kept = component <= x$k
+  )
+}
+
+#' @rdname neuroica-tidiers
+#' @export
+tidy.neuroica_ica <- function(x, ...) {
+  new_table(
+    component = seq_len(check_version(x)$k),
+    variance = x$variance,
+    stability = x$stability
+  )
+}
+
+#' @rdname neuroica-tidiers
+#' @export
+tidy.neuroica_dual <- function(x, ...) {
+  unit <- rep(seq_len(nrow(check_version(x)$subjects)), each = x$k)
+  list2DF(c(
+    x$subjects[unit, , drop = FALSE],
+    new_table(component = x$components, amplitude = c(t(x$amplitude))),
+    x$participants[unit, , drop = FALSE]
+  ))
+}
+
+glance_sizes <- function(x, ...) {
+  new_table(
+    runs = nrow(check_version(x)$runs),
+    subjects = length(unique(x$runs$subject)),
+    volumes = sum(x$runs$volumes),
+    voxels = length(x$space$used),
+    ...
+  )
+}
+
+#' @rdname neuroica-tidiers
+#' @export
+glance.neuroica_study <- function(x, ...) glance_sizes(x)
+
+#' @rdname neuroica-tidiers
+#' @export
+glance.neuroica_pca <- function(x, ...) {
+  glance_sizes(x, k = x$k, variance = sum(tidy(x)$variance))
+}
+
+#' @rdname neuroica-tidiers
+#' @export
+glance.neuroica_k <- function(x, ...) {
+  glance_sizes(x, k = x$k, n_perm = ncol(x$shuffled), seed = x$seed)
+}
+
+#' @rdname neuroica-tidiers
+#' @export
+glance.neuroica_ica <- function(x, ...) {
+  glance_sizes(
+    x,
+    k = x$k,
+    variance = sum(x$variance),
+    objective = x$objective,
+    converged = x$converged,
+    iterations = x$iterations,
+    seed = x$options$seed
+  )
+}
+
+#' @rdname neuroica-tidiers
+#' @export
+glance.neuroica_dual <- function(x, ...) glance_sizes(x, k = x$k)
+
+#' @rdname neuroica-tidiers
+#' @export
+summary.neuroica <- function(object, ...) {
+  structure(
+    list(overview = glance(object), table = tidy(object)),
+    class = "neuroica_summary"
+  )
+}

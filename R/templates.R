@@ -1,0 +1,82 @@
+# Maps from elsewhere, put on a study's or a fit's voxels.
+
+# Components x voxels of `space`, from a fit, a matrix or an image. Voxels that
+# the maps do not cover are NA.
+maps_on <- function(maps, space, arg) {
+  label <- paste0("`", arg, "`")
+  if (inherits(maps, "neuroica_fit")) {
+    values <- with_unused(check_version(maps)$maps, maps$space, NA)
+    return(move_maps(values, maps$space, space, label))
+  }
+  if (is_image(maps)) {
+    return(image_maps(open_image(maps, label), space))
+  }
+  values <- as_numeric_matrix(if (is_plain_vector(maps)) t(maps) else maps, label)
+  if (ncol(values) == grid_size(space$grid)) {
+    source <- list(grid = space$grid, voxels = seq_len(ncol(values)))
+    source$grid$names <- colnames(values)
+    return(move_maps(values, source, space, label))
+  }
+  require_columns(values, space, label)
+}
+
+is_plain_vector <- function(x) is.numeric(x) && is.null(dim(x))
+
+require_columns <- function(values, space, label) {
+  if (ncol(values) != length(space$voxels)) {
+    abort_input(c(
+      "{label} must be components x voxels, with {length(space$voxels)}
+       column{?s}.",
+      x = "It is {format_dim(dim(values))}."
+    ))
+  }
+  values
+}
+
+move_maps <- function(values, from, to, label) {
+  # Where only one side has geometry, columns are all there is to go by.
+  if (length(from$grid$dim) != length(to$grid$dim)) {
+    return(require_columns(values, to, label))
+  }
+  wanted <- matching_voxels(to$voxels, to$grid, from$grid, label)
+  if (identical(wanted, from$voxels)) {
+    return(values)
+  }
+  values[, match(wanted, from$voxels), drop = FALSE]
+}
+
+image_maps <- function(image, space) {
+  require_volume(space$grid)
+  wanted <- matching_voxels(space$voxels, space$grid, image$grid, image$label)
+  maps <- t(image_values(image)[wanted, , drop = FALSE])
+  levels <- if (nrow(maps) == 1) setdiff(maps, c(0, NA, NaN))
+  if (length(levels) > 1 && all(levels == round(levels))) {
+    abort_input(c(
+      "{image$label} holds whole-number labels, not a map.",
+      i = "Give a 4-D image with one volume for each network."
+    ))
+  }
+  maps
+}
+
+# The columns that are used and that every map covers.
+covered_columns <- function(maps, space, label = "the maps") {
+  require_finite(maps, label, allow_na = TRUE)
+  columns <- space$used[!is.na(colSums(maps)[space$used])]
+  if (length(columns) == 0) {
+    abort_input("No voxel of the data has a value in all of {label}.")
+  }
+  if (length(columns) < 0.95 * length(space$used)) {
+    inform_user(c(
+      `!` = "Only {format_count(length(columns))} of the data's
+             {format_count(length(space$used))} voxels are covered by {label}."
+    ))
+  }
+  columns
+}
+
+component_labels <- function(maps) {
+  names <- rownames(maps)
+  usable <- !is.null(names) && all(nzchar(names)) && !anyDuplicated(names)
+  if (usable) names else seq_len(nrow(maps))
+}

@@ -1,0 +1,71 @@
+#' Maps as images
+#'
+#' `as_image()` puts a result's maps on the input's grid, with 0 outside the
+#' mask. `write_maps()` writes them as NIfTI, in float32, with the input's qform
+#' and sform. For a study both give its mask.
+#'
+#' Files are written under temporary names and then renamed, so a failure or an
+#' interrupt leaves no partial file and spoils no earlier one.
+#'
+#' @param x A fit, a dual regression or a study, made from images or with an
+#'   image as its mask.
+#' @param path A file that ends in `.nii` or `.nii.gz`. For a dual regression it
+#'   may be a folder, which gets one file for each subject and session, such as
+#'   `sub-01_maps.nii.gz`. Missing folders are made.
+#' @param ... Passed to [spatial_maps()], such as `what = "z"` or `subject = 1`.
+#' @param overwrite Replace existing files?
+#' @return `as_image()` returns a `niftiImage` with a volume for each map.
+#'   `write_maps()` returns the paths, invisibly.
+#' @export
+#' @examples
+#' fit <- group_ica(simulate_study(seed = 1), k = 5, seed = 1)
+#' as_image(fit)
+#' write_maps(fit, tempfile(fileext = ".nii.gz"), what = "z")
+write_maps <- function(x, path, ..., overwrite = FALSE) {
+  path <- check_path(path, "path")
+  check_flag(overwrite, "overwrite")
+  if (has_suffix(path, "\\.nii(\\.gz)?$")) {
+    maps <- image_rows(x, ...)
+    return(write_images(path, \(i) maps, x$space, overwrite))
+  }
+  if (!inherits(x, "neuroica_dual") || ...length() > 0) {
+    abort_input("{.arg path} must end in .nii or .nii.gz, unlike {.file {path}}.")
+  }
+  units <- x$subjects
+  maps <- function(i) {
+    spatial_maps(x, subject = units$subject[i], session = units$session[i])
+  }
+  write_images(file.path(path, subject_files(units)), maps, x$space, overwrite)
+}
+
+#' @rdname write_maps
+#' @export
+as_image <- function(x, ...) {
+  maps <- image_rows(x, ...)
+  values <- matrix(0, grid_size(x$space$grid), nrow(maps))
+  values[x$space$voxels, ] <- t(maps)
+  as_nifti(values, x$space$grid)
+}
+
+image_rows <- function(x, ...) {
+  if (!inherits(x, "neuroica_study")) {
+    return(spatial_maps(x, ...))
+  }
+  check_no_dots(...)
+  matrix(1, 1, length(check_version(x)$space$voxels))
+}
+
+# Percent-encoding keeps any ID within the folder.
+subject_files <- function(units) {
+  parts <- lapply(units, utils::URLencode, reserved = TRUE, repeated = TRUE)
+  files <- do.call(paste, c(unname(parts), "maps.nii.gz", sep = "_"))
+  # Some file systems ignore case.
+  clashes <- tolower(files) %in% tolower(files)[duplicated(tolower(files))]
+  if (any(clashes)) {
+    abort_input(c(
+      "The subjects {.val {units$subject[clashes]}} would share a file name.",
+      i = "Write them one by one, with {.arg subject}."
+    ))
+  }
+  files
+}

@@ -1,0 +1,146 @@
+#include "data/data.h"
+
+#include "base/errors.h"
+
+namespace neuroica {
+namespace {
+
+double square(double x) { return x * x; }
+
+// Maps and images are held in floats, which end near 1e-38 and 1e38.
+void require_float_range(double size) {
+  if (size >= 1e-30 && size <= 1e30) return;
+  throw InputError(
+      "The data must vary by between 1e-30 and 1e30. Change their unit.");
+}
+
+double weighted_norm(const arma::vec& squares, const arma::vec& weights) {
+  return std::sqrt(arma::accu(squares % weights % weights));
+}
+
+template <typename Out, typename In>
+simd::Standardise<In, Out> standardise_kernel() {
+  const simd::TypedKernels<In>& kernels = simd::kernels().of<In>();
+  if constexpr (std::is_same_v<Out, float>) {
+    return kernels.to_single;
+  } else {
+    return kernels.to_double;
+  }
+}
+
+}  // namespace
+
+Data::Data(const std::vector<const Run*>& runs,
+           const std::vector<double>& gains, const Voxels& voxels, bool centred)
+    : centred_(centred),
+      sum_squares_(voxels.size()),
+      rounding_squares_(voxels.size()) {
+  for (size_t i = 0; i < runs.size(); ++i) {
+    const Run& run = *runs[i];
+    const size_t first = parts_.empty() ? 0 : n_time();
+    parts_.push_back(
+        {&run, gains[i], {first, first + run.n_time}, run.columns(voxels)});
+    const double storage =
+        run.doubles ? 0 : std::numeric_limits<float>::epsilon();
+    for (size_t voxel = 0; voxel < voxels.size(); ++voxel) {
+      const int col = parts_.back().columns[voxel];
+      const double varying = square(gains[i]) * run.moments[col].sum_squares;
+      const double steady =
+          static_cast<double>(run.n_time) * square(gains[i] * run.mean(col));
+      sum_squares_[voxel] += centred ? varying : varying + steady;
+      rounding_squares_[voxel] +=
+          square(run.epsilon) * (varying + steady) + square(storage) * varying;
+    }
+  }
+  set_weights(arma::ones(voxels.size()));
+}
+
+std::vector<Range> Data::run_rows() const {
+  std::vector<Range> rows;
+  rows.reserve(parts_.size());
+  for (const Part& part : parts_) rows.push_back(part.rows);
+  return rows;
+}
+
+size_t Data::time_freedom() const {
+  return n_time() - (centred_ ? parts_.size() : 0);
+}
+
+size_t Data::max_rank() const {
+  return std::min(time_freedom(),
+                  n_voxels() - (shift_doubles_.is_empty() ? 0 : 1));
+}
+
+Precision Data::stored_precision() const {
+  for (const Part& part : parts_) {
+    if (part.run->doubles == nullptr) return Precision::float32;
+  }
+  return Precision::float64;
+}
+
+double Data::total_squares() const {
+  return square(weighted_norm(sum_squares_, weights_)) -
+         static_cast<double>(n_voxels()) *
+             arma::accu(arma::square(shift_doubles_ / boost_));
+}
+
+// The norm of the input's rounding errors bounds what they add to a singular
+// value. The second term allows for the rounding of the decomposition itself.
+double Data::noise_floor() const {
+  return weighted_norm(rounding_squares_, weights_) / 2 +
+         1e-14 * weighted_norm(sum_squares_, weights_);
+}
+
+void Data::set_weights(arma::vec weights) {
+  weights_ = std::move(weights);
+  const double size = weighted_norm(sum_squares_, weights_) /
+                      std::sqrt(static_cast<double>(n_time() * n_voxels()));
+  require_float_range(size);
+  boost_ = std::ldexp(1.0, -std::ilogb(size));
+}
+
+void Data::centre_volumes(const arma::vec& means) {
+  shift_doubles_ = means * boost_;
+  shift_singles_ = arma::conv_to<arma::fvec>::from(shift_doubles_);
+}
+
+template <typename T>
+const T* Data::volume_shift(size_t row) const {
+  if (shift_doubles_.is_empty()) return nullptr;
+  if constexpr (std::is_same_v<T, float>) {
+    return &shift_singles_[row];
+  } else {
+    return &shift_doubles_[row];
+  }
+}
+
+template <typename T>
+void Data::load(Range rows, Range cols, T* out, size_t step) const {
+  const auto from_doubles = standardise_kernel<T, double>();
+  const auto from_singles = standardise_kernel<T, float>();
+  for (const Part& part : parts_) {
+    const size_t first = std::max(rows.begin, part.rows.begin);
+    const size_t last = std::min(rows.end, part.rows.end);
+    if (first >= last) continue;
+    const Run& run = *part.run;
+    const T* shift = volume_shift<T>(first);
+    for (size_t voxel = cols.begin; voxel < cols.end; ++voxel) {
+      const size_t col = part.columns[voxel];
+      const size_t at = col * run.n_time + (first - part.rows.begin);
+      const double centre = centred_ ? run.moments[col].mean : -run.origins[col];
+      const double weight = part.gain * weights_[voxel] * boost_;
+      T* to = out + (voxel - cols.begin) * step + (first - rows.begin);
+      if (run.doubles != nullptr) {
+        from_doubles(run.doubles + at, last - first, centre, weight, shift, to);
+      } else {
+        from_singles(run.singles.data() + at, last - first, centre, weight,
+                     shift, to);
+      }
+    }
+  }
+}
+
+template void Data::load(Range, Range, float*, size_t) const;
+template void Data::load(Range, Range, double*, size_t) const;
+
+}  // namespace neuroica

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <vector>
+
+#include "io/run.h"
+#include "linalg/matrix.h"
+
+namespace neuroica {
+
+enum class Precision { float32, float64 };
+
+// The time x voxels matrix that the methods see: runs stacked in time, each
+// voxel centred within each run and weighted. It is never formed. The passes
+// in passes.h load it a block at a time from the runs, which must outlive it.
+class Data {
+ public:
+  // Run i is multiplied by gains[i]. Only `voxels` take part.
+  Data(const std::vector<const Run*>& runs, const std::vector<double>& gains,
+       const Voxels& voxels, bool centred);
+
+  size_t n_time() const { return parts_.back().rows.end; }
+  size_t n_voxels() const { return weights_.n_elem; }
+  std::vector<Range> run_rows() const;
+
+  // What centring leaves of the time axis, and the rank that it allows.
+  size_t time_freedom() const;
+  size_t max_rank() const;
+
+  // Passes reduce along the long side, to matrices the size of the short one.
+  bool is_wide() const { return n_time() <= n_voxels(); }
+  size_t short_side() const { return std::min(n_time(), n_voxels()); }
+  size_t long_side() const { return std::max(n_time(), n_voxels()); }
+
+  // Double if every run is held in doubles.
+  Precision stored_precision() const;
+
+  // Each voxel's sum of squares over time, before weighting.
+  const arma::vec& sum_squares() const { return sum_squares_; }
+
+  // The sum of squares of the whole matrix.
+  double total_squares() const;
+
+  // A singular value below this may be the rounding of the input.
+  double noise_floor() const;
+
+  const arma::vec& weights() const { return weights_; }
+  void set_weights(arma::vec weights);
+
+  // Subtracts each volume's mean over voxels, which comes after weighting.
+  void centre_volumes(const arma::vec& means);
+
+  // load() multiplies by this power of two, which brings the values near 1 so
+  // that their squares fit a float.
+  double boost() const { return boost_; }
+
+  // Writes a block by columns that start `step` apart.
+  template <typename T>
+  void load(Range rows, Range cols, T* out, size_t step) const;
+
+ private:
+  struct Part {
+    const Run* run;
+    double gain;
+    Range rows;
+    std::vector<int> columns;
+  };
+
+  template <typename T>
+  const T* volume_shift(size_t row) const;
+
+  std::vector<Part> parts_;
+  bool centred_;
+  arma::vec sum_squares_;
+  arma::vec rounding_squares_;
+  arma::vec weights_;
+  double boost_ = 1;
+  arma::vec shift_doubles_;
+  arma::fvec shift_singles_;
+};
+
+}  // namespace neuroica

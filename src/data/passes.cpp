@@ -1,0 +1,128 @@
+#include "data/passes.h"
+
+#include "data/blocks.h"
+
+namespace neuroica {
+namespace {
+
+// A factor in T, divided by `scale` to keep it within T's range.
+template <typename T>
+struct Factor {
+  explicit Factor(View<const double> from)
+      : values(from.rows, from.cols, arma::fill::none) {
+    double largest = 0;
+    for (size_t col = 0; col < from.cols; ++col) {
+      for (size_t row = 0; row < from.rows; ++row) {
+        largest = std::max(largest, std::abs(*from.at(row, col)));
+      }
+    }
+    if (largest > 0) scale = std::ldexp(1.0, std::ilogb(largest));
+    copy_scaled(from, 1 / scale, writable(values));
+  }
+
+  arma::Mat<T> values;
+  double scale = 1;
+};
+
+// left times a block, in the worker's scratch matrix.
+template <typename T>
+View<const T> premultiply(const Factor<T>& left, View<const T> block,
+                          typename Blocks<T>::Worker& worker) {
+  arma::Mat<T>& result = worker.scratch;
+  result.set_size(left.values.n_rows, block.cols);
+  worker.multiply({view(left.values), block, result.memptr(), result.n_rows});
+  return view(result);
+}
+
+template <typename T>
+void accumulate(View<const T> a, View<const T> b,
+                typename Blocks<T>::Worker& worker, bool lower_only = false) {
+  worker.multiply(
+      {a, b, worker.partial.memptr(), worker.partial.n_rows, true, lower_only});
+}
+
+template <typename T>
+arma::mat gram_in(Team& team, const Data& data, const arma::mat& left) {
+  const Factor<T> factor(view(left));
+  const size_t n = left.is_empty() ? data.short_side() : left.n_rows;
+  arma::mat sum = Blocks<T>(team, data).sum(n, n, [&](auto block, auto& worker) {
+    const View<const T> s = left.is_empty()
+                                ? block.values
+                                : premultiply(factor, block.values, worker);
+    accumulate(s, s.t(), worker, true);
+  });
+  sum *= std::pow(factor.scale / data.boost(), 2);
+  return sum;
+}
+
+template <typename T>
+arma::mat gram_times_in(Team& team, const Data& data, const arma::mat& vectors) {
+  const Factor<T> factor(view(vectors).t());
+  arma::mat sum = Blocks<T>(team, data).sum(
+      vectors.n_rows, vectors.n_cols, [&](auto block, auto& worker) {
+        accumulate(block.values, premultiply(factor, block.values, worker).t(),
+                   worker);
+      });
+  sum *= factor.scale / std::pow(data.boost(), 2);
+  return sum;
+}
+
+// out = weights S
+template <typename T>
+void combine_short_in(Team& team, const Data& data, View<const double> weights,
+                      View<double> out) {
+  const Factor<T> factor(weights);
+  Blocks<T>(team, data).for_each([&](auto block, auto& worker) {
+    copy_scaled(premultiply(factor, block.values, worker),
+                factor.scale / data.boost(), out.col_range(block.along));
+  });
+}
+
+// out = weights S'
+template <typename T>
+void combine_long_in(Team& team, const Data& data, View<const double> weights,
+                     View<double> out) {
+  const Factor<T> factor(weights);
+  const arma::mat sum =
+      Blocks<T>(team, data).sum(out.rows, out.cols, [&](auto block, auto& worker) {
+        accumulate(view(factor.values).col_range(block.along), block.values.t(),
+                   worker);
+      });
+  copy_scaled(view(sum), factor.scale / data.boost(), out);
+}
+
+void combine(Team& team, const Data& data, Precision precision, bool short_side,
+             View<const double> weights, View<double> out) {
+  const bool single = precision == Precision::float32;
+  const auto pass =
+      short_side ? (single ? combine_short_in<float> : combine_short_in<double>)
+                 : (single ? combine_long_in<float> : combine_long_in<double>);
+  pass(team, data, weights, out);
+}
+
+}  // namespace
+
+arma::mat gram(Team& team, const Data& data, Precision precision,
+               const arma::mat& left) {
+  return precision == Precision::float32 ? gram_in<float>(team, data, left)
+                                         : gram_in<double>(team, data, left);
+}
+
+arma::mat gram_times(Team& team, const Data& data, Precision precision,
+                     const arma::mat& vectors) {
+  return precision == Precision::float32
+             ? gram_times_in<float>(team, data, vectors)
+             : gram_times_in<double>(team, data, vectors);
+}
+
+void combine_volumes(Team& team, const Data& data, Precision precision,
+                     View<const double> weights, View<double> out) {
+  combine(team, data, precision, data.is_wide(), weights, out);
+}
+
+void combine_voxels(Team& team, const Data& data, Precision precision,
+                    View<const double> weights, View<double> out) {
+  combine(team, data, precision, !data.is_wide(), weights, out.t());
+}
+
+}  // namespace neuroica

@@ -1,0 +1,30 @@
+#pragma once
+
+// Everything that the methods ask of the data X, each in one parallel pass.
+// Products run at the given precision, and their sums over the long side are
+// carried in double.
+//
+// S stands for X or its transpose, whichever has the short side as its rows.
+
+#include "base/team.h"
+#include "data/data.h"
+
+namespace neuroica {
+
+// The lower triangle of S S', or with `left` of (left S) (left S)'.
+arma::mat gram(Team& team, const Data& data, Precision precision,
+               const arma::mat& left = {});
+
+// S S' vectors, without forming S S'.
+arma::mat gram_times(Team& team, const Data& data, Precision precision,
+                     const arma::mat& vectors);
+
+// out = weights X: components x voxels from components x time.
+void combine_volumes(Team& team, const Data& data, Precision precision,
+                     View<const double> weights, View<double> out);
+
+// out = X weights': time x components from components x voxels.
+void combine_voxels(Team& team, const Data& data, Precision precision,
+                    View<const double> weights, View<double> out);
+
+}  // namespace neuroica

@@ -1,0 +1,105 @@
+#include "ica/restarts.h"
+
+#include <tuple>
+
+#include "linalg/eigen.h"
+#include "linalg/multiply.h"
+
+namespace neuroica {
+namespace {
+
+// Close enough to an optimum to rank it against the other starts'.
+constexpr double kRankingTolerance = 1e-4;
+// Real sources settle well before this, and a half's fit is only a start.
+constexpr size_t kHalfIterations = 50;
+
+// One side of a random split of the samples. Neighbours share noise, so they
+// are dealt in blocks.
+arma::mat half_of(View<const double> basis, Random split, size_t side) {
+  const size_t n = basis.cols;
+  std::vector<Range> blocks(std::min<size_t>(64, n));
+  for (size_t i = 0; i < blocks.size(); ++i) {
+    blocks[i] = {i * n / blocks.size(), (i + 1) * n / blocks.size()};
+  }
+  split.shuffle(blocks.data(), blocks.size());
+  size_t size = 0;
+  for (size_t i = side; i < blocks.size(); i += 2) size += blocks[i].size();
+  arma::mat half(basis.rows, size, arma::fill::none);
+  Range filled{0, 0};
+  for (size_t i = side; i < blocks.size(); i += 2) {
+    filled = {filled.end, filled.end + blocks[i].size()};
+    copy_scaled(basis.col_range(blocks[i]), 1, writable(half).col_range(filled));
+  }
+  return half;
+}
+
+// ICA of some samples, as unit rows that unmix all of them.
+arma::mat fit_half(Team& team, arma::mat half, const arma::mat& start,
+                   const RestartOptions& options) {
+  half.each_col() -= arma::mean(half, 1);
+  // The whole has unit covariance. The ridge is for a half that lacks one of
+  // its directions, as where a small source lies in the other half.
+  arma::mat covariance = multiply(team, view(half), view(half).t());
+  covariance.diag() += 1e-8;
+  const arma::mat whitener =
+      inverse_sqrt(team, SymmetricEigen(team, std::move(covariance)));
+  const Samples samples(team, view(multiply(team, view(whitener), view(half))),
+                        options.contrast);
+  const Rotation fit =
+      fastica(team, samples, start,
+              {std::min(options.stopping.max_iterations, kHalfIterations),
+               std::max(options.stopping.tolerance, kRankingTolerance)});
+  arma::mat rows = multiply(team, view(fit.unmixing), view(whitener));
+  rows.each_col() /= arma::sqrt(arma::sum(arma::square(rows), 1));
+  return rows;
+}
+
+bool better(const Rotation& a, const Rotation& b) {
+  return std::tie(a.converged, a.objective) > std::tie(b.converged, b.objective);
+}
+
+// Takes the best fit that can get there to the full tolerance.
+Rotation finish(Team& team, const Samples& samples, std::vector<Rotation> fits,
+                const Stopping& stopping) {
+  std::stable_sort(fits.begin(), fits.end(), better);
+  if (stopping.tolerance >= kRankingTolerance) return fits.front();
+  for (Rotation& fit : fits) {
+    if (!fit.converged) break;
+    const size_t done = fit.iterations;
+    fit = fastica(team, samples, fit.unmixing,
+                  {stopping.max_iterations - done, stopping.tolerance});
+    fit.iterations += done;
+    if (fit.converged) return fit;
+  }
+  return *std::min_element(fits.begin(), fits.end(), better);
+}
+
+}  // namespace
+
+Unmixing unmix(Team& team, View<const double> basis,
+               const RestartOptions& options) {
+  const size_t k = basis.rows;
+  if (k == 1 && basis.cols == 1) return {{arma::ones(1, 1), 0, 0, true}, {}};
+  team.begin_stage("Unmixing", options.restarts);
+  const Samples samples(team, basis, options.contrast);
+  const auto start = [&](size_t i) {
+    return normal_matrix(k, k, options.random.fork(0).fork(i));
+  };
+  if (options.restarts == 1) {
+    return {fastica(team, samples, start(0), options.stopping), {}};
+  }
+
+  const Stopping rough{options.stopping.max_iterations,
+                       std::max(options.stopping.tolerance, kRankingTolerance)};
+  std::vector<arma::mat> halves;
+  std::vector<Rotation> fits;
+  for (size_t i = 0; i < options.restarts; ++i) {
+    const Random split = options.random.fork(1).fork(i / 2);
+    halves.push_back(fit_half(team, half_of(basis, split, i % 2), start(i), options));
+    fits.push_back(fastica(team, samples, halves.back(), rough));
+    team.advance();
+  }
+  return {finish(team, samples, std::move(fits), options.stopping), std::move(halves)};
+}
+
+}  // namespace neuroica

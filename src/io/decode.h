@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "io/run.h"
+#include "io/value_stream.h"
+
+namespace neuroica {
+
+// The images that make up one run, in the order of time.
+using RunSource = std::vector<ImagePart>;
+
+// Decodes each run in one pass, never holding a whole run as doubles.
+//
+// With a mask a run holds exactly those voxels. Without one it holds the
+// voxels that are finite and vary, less the background if it has one.
+std::vector<Run> decode_runs(Team& team, const std::vector<RunSource>& sources,
+                             size_t grid_size,
+                             const std::optional<Voxels>& mask);
+
+}  // namespace neuroica

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/run.h"
+
+namespace neuroica {
+
+using Bytes = std::vector<unsigned char>;
+
+struct ImageToWrite {
+  Bytes header;
+  simd::View<const double> volumes;  // one in each row, over `voxels`
+  Voxels voxels;
+  size_t grid_size;
+  bool gzip;
+};
+
+// Writes the header and then little-endian floats, with 0 at other voxels.
+// `name` is what an error calls the file.
+void write_image(Team& team, const ImageToWrite& image, const std::string& path,
+                 const std::string& name);
+
+}  // namespace neuroica

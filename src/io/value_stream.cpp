@@ -1,0 +1,125 @@
+#include "io/value_stream.h"
+
+#include <cstdint>
+#include <cstring>
+
+#include "base/errors.h"
+
+namespace neuroica {
+namespace {
+
+constexpr size_t kChunkValues = 8192;
+constexpr size_t kChunkBytes = kChunkValues * sizeof(double);
+constexpr int kFloat32 = 16;
+
+template <typename T>
+void convert(unsigned char* bytes, size_t n, const ImagePart& part,
+             double* out) {
+  if (part.swap_bytes) {
+    for (size_t i = 0; i < n; ++i) {
+      std::reverse(bytes + i * sizeof(T), bytes + (i + 1) * sizeof(T));
+    }
+  }
+  const double slope = part.slope;
+  const double intercept = part.intercept;
+  for (size_t i = 0; i < n; ++i) {
+    T value;
+    std::memcpy(&value, bytes + i * sizeof(T), sizeof(T));
+    out[i] = static_cast<double>(value) * slope + intercept;
+  }
+}
+
+struct Datatype {
+  int code;
+  size_t size;
+  void (*convert)(unsigned char*, size_t, const ImagePart&, double*);
+};
+
+template <typename T>
+constexpr Datatype stored_as(int code) {
+  return {code, sizeof(T), convert<T>};
+}
+
+const Datatype& datatype(int code) {
+  static constexpr Datatype kTypes[] = {
+      stored_as<std::uint8_t>(2),    stored_as<std::int16_t>(4),
+      stored_as<std::int32_t>(8),    stored_as<float>(kFloat32),
+      stored_as<double>(64),         stored_as<std::int8_t>(256),
+      stored_as<std::uint16_t>(512), stored_as<std::uint32_t>(768),
+      stored_as<std::int64_t>(1024), stored_as<std::uint64_t>(1280)};
+  for (const Datatype& type : kTypes) {
+    if (type.code == code) return type;
+  }
+  throw InputError("Unknown data type " + std::to_string(code) + ".");
+}
+
+}  // namespace
+
+bool ImagePart::is_float32() const { return datatype == kFloat32; }
+
+bool ImagePart::fits_float() const {
+  if (memory != nullptr || slope != 1 || intercept != 0) return false;
+  return is_float32() || neuroica::datatype(datatype).size <= 2;
+}
+
+ValueStream::ValueStream(Team& team, const std::vector<ImagePart>& parts)
+    : team_(team), part_(parts.begin()), bytes_(kChunkBytes) {}
+
+void ValueStream::read(double* out, size_t n) {
+  while (n > 0) {
+    team_.checkpoint();
+    const size_t count =
+        std::min({n, kChunkValues, part_->n_values - position_});
+    if (part_->memory != nullptr) {
+      std::copy_n(part_->memory + position_, count, out);
+    } else {
+      read_from_file(out, count);
+    }
+    out += count;
+    n -= count;
+    position_ += count;
+    if (position_ == part_->n_values) {
+      ++part_;
+      position_ = 0;
+    }
+  }
+}
+
+void ValueStream::open_file() {
+  file_ = open_bytes(part_->path, part_->gzip);
+  for (size_t skipped = 0; skipped < part_->offset; skipped += kChunkBytes) {
+    team_.checkpoint();
+    require_bytes(std::min(kChunkBytes, part_->offset - skipped));
+  }
+}
+
+void ValueStream::read_from_file(double* out, size_t n) {
+  if (position_ == 0) open_file();
+  const Datatype& type = datatype(part_->datatype);
+  require_bytes(n * type.size);
+  type.convert(bytes_.data(), n, *part_, out);
+  if (position_ + n == part_->n_values) {
+    while (file_->read(bytes_.data(), kChunkBytes) > 0) team_.checkpoint();
+    file_.reset();
+  }
+}
+
+void ValueStream::require_bytes(size_t n) {
+  if (file_->read(bytes_.data(), n) < n) {
+    fail_reading(part_->path, "it is truncated, with fewer values than its header promises");
+  }
+}
+
+std::vector<double> read_values(Team& team, const ImagePart& part) {
+  const std::vector<ImagePart> parts{part};
+  ValueStream stream(team, parts);
+  std::vector<double> values;
+  while (values.size() < part.n_values) {
+    const size_t done = values.size();
+    values.resize(std::min(part.n_values, done + kChunkValues));
+    stream.read(&values[done], values.size() - done);
+  }
+  return values;
+}
+
+}  // namespace neuroica

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/team.h"
+#include "io/byte_source.h"
+
+namespace neuroica {
+
+// Where an image's values lie and how they are stored, as its header says.
+struct ImagePart {
+  std::string path;
+  bool gzip = false;
+  const double* memory = nullptr;  // in place of a file
+  size_t offset = 0;
+  size_t n_values = 0;
+  int datatype = 0;  // NIfTI's code
+  bool swap_bytes = false;
+  double slope = 1;
+  double intercept = 0;
+
+  bool is_float32() const;
+  bool fits_float() const;  // a float holds every value exactly
+};
+
+// The scaled values of one or more images, in order and a little at a time.
+// Each file is read to its end, where gzip keeps the checksum.
+class ValueStream {
+ public:
+  ValueStream(Team& team, const std::vector<ImagePart>& parts);
+
+  void read(double* out, size_t n);
+
+ private:
+  void open_file();
+  void read_from_file(double* out, size_t n);
+  void require_bytes(size_t n);
+
+  Team& team_;
+  std::vector<ImagePart>::const_iterator part_;
+  size_t position_ = 0;  // within the part
+  std::unique_ptr<ByteSource> file_;
+  std::vector<unsigned char> bytes_;
+};
+
+// All the values. Memory grows as they arrive, whatever the header claims.
+std::vector<double> read_values(Team& team, const ImagePart& part);
+
+}  // namespace neuroica

@@ -1,0 +1,181 @@
+#include "linalg/eigen.h"
+
+#include "base/errors.h"
+#include "linalg/multiply.h"
+
+// Two LAPACK routines that Armadillo does not declare.
+extern "C" {
+void arma_fortran(dsterf)(const int* n, double* d, double* e, int* info);
+void arma_fortran(dstein)(const int* n, const double* d, const double* e,
+                          const int* m, const double* w, const int* iblock,
+                          const int* isplit, double* z, const int* ldz,
+                          double* work, int* iwork, int* ifail, int* info);
+}
+
+namespace neuroica {
+namespace {
+
+void require_success(bool success) {
+  if (!success) throw InputError("A matrix decomposition did not converge.");
+}
+
+// Turns x into the u for which (I - u u') x is 0 below its first element, and
+// returns that element.
+double make_reflector(double* x, size_t n) {
+  const double norm = std::sqrt(simd::kernels().dot(x, x, n));
+  // Nothing to reflect, or so little that its squares underflow.
+  if (norm < 1e-140) {
+    std::fill_n(x, n, 0.0);
+    return 0;
+  }
+  const double first = -std::copysign(norm, x[0]);
+  const double scale = 1 / std::sqrt(norm * (norm + std::abs(x[0])));
+  x[0] -= first;
+  for (size_t i = 0; i < n; ++i) x[i] *= scale;
+  return first;
+}
+
+// The next two give a tridiagonal matrix's eigenvectors, smallest value first.
+
+// Fast for a few. Empty if it fails.
+arma::mat by_inverse_iteration(const arma::vec& diagonal,
+                               const arma::vec& off_diagonal,
+                               const arma::vec& values) {
+  const int n = static_cast<int>(diagonal.n_elem);
+  const int k = static_cast<int>(values.n_elem);
+  const std::vector<int> blocks(n, 1);
+  const std::vector<int> block_ends(n, n);
+  std::vector<double> work(5 * diagonal.n_elem);
+  std::vector<int> int_work(n);
+  std::vector<int> failures(k);
+  arma::mat vectors(n, k, arma::fill::none);
+  int info = 0;
+  arma_fortran(dstein)(&n, diagonal.memptr(), off_diagonal.memptr(), &k,
+                       values.memptr(), blocks.data(), block_ends.data(),
+                       vectors.memptr(), &n, work.data(), int_work.data(),
+                       failures.data(), &info);
+  if (info != 0 || !vectors.is_finite()) vectors.reset();
+  return vectors;
+}
+
+arma::mat by_divide_and_conquer(arma::vec diagonal, arma::vec off_diagonal) {
+  char job = 'I';
+  int n = static_cast<int>(diagonal.n_elem);
+  int work_size = 1 + 4 * n + n * n;
+  int int_work_size = 3 + 5 * n;
+  std::vector<double> work(work_size);
+  std::vector<int> int_work(int_work_size);
+  arma::mat vectors(n, n, arma::fill::none);
+  int info = 0;
+  arma::lapack::stedc(&job, &n, diagonal.memptr(), off_diagonal.memptr(),
+                      vectors.memptr(), &n, work.data(), &work_size,
+                      int_work.data(), &int_work_size, &info);
+  require_success(info == 0);
+  return vectors;
+}
+
+}  // namespace
+
+SymmetricEigen::SymmetricEigen(Team& team, arma::mat matrix)
+    : reflectors_(std::move(matrix)),
+      diagonal_(reflectors_.n_rows),
+      off_diagonal_(reflectors_.n_rows) {
+  // At unit size no square overflows or underflows.
+  const double largest = arma::abs(reflectors_.diag()).max();
+  if (largest > 0) scale_ = largest;
+  reflectors_ /= scale_;
+  tridiagonalise(team);
+  const int n = static_cast<int>(diagonal_.n_elem);
+  arma::vec ascending = diagonal_;
+  arma::vec work = off_diagonal_;
+  int info = 0;
+  arma_fortran(dsterf)(&n, ascending.memptr(), work.memptr(), &info);
+  require_success(info == 0 && ascending.is_finite());
+  values_ = arma::reverse(ascending) * scale_;
+}
+
+// Householder's method (Golub and Van Loan, section 8.3). A step needs the
+// product of the remaining matrix with its reflector, and leaves an update
+// -(v w' + w v'). Making that update during the next step's product halves the
+// passes over the matrix.
+void SymmetricEigen::tridiagonalise(Team& team) {
+  const simd::Kernels& kernels = simd::kernels();
+  const size_t n = reflectors_.n_rows;
+  const std::vector<double> none(n);
+  std::vector<double> w(n);
+  std::vector<double> image(n);
+  const double* v = none.data();
+  for (size_t j = 0; j < n; ++j) {
+    team.checkpoint();
+    double* u = reflectors_.colptr(j);
+    kernels.add_scaled(-w[j], v + j, u + j, n - j);
+    kernels.add_scaled(-v[j], &w[j], u + j, n - j);
+    diagonal_[j] = u[j];
+    const size_t top = j + 1;
+    if (top == n) break;
+    off_diagonal_[j] = make_reflector(u + top, n - top);
+    std::fill(image.begin(), image.end(), 0.0);
+    for (size_t i = top; i < n; ++i) {
+      kernels.reflection_step(
+          {reflectors_.colptr(i) + i, v + i, &w[i], u + i, &image[i], n - i});
+    }
+    const double overlap = kernels.dot(&image[top], u + top, n - top);
+    kernels.add_scaled(-overlap / 2, u + top, &image[top], n - top);
+    w.swap(image);
+    v = u;
+  }
+}
+
+arma::mat SymmetricEigen::vectors(Team& team, size_t k) const {
+  const size_t n = diagonal_.n_elem;
+  arma::mat result;
+  if (3 * k <= n) {
+    result = by_inverse_iteration(diagonal_, off_diagonal_,
+                                  arma::reverse(values_.head(k)) / scale_);
+  }
+  if (result.is_empty()) {
+    result = by_divide_and_conquer(diagonal_, off_diagonal_).tail_cols(k);
+  }
+  result = arma::fliplr(result);
+
+  const simd::Kernels& kernels = simd::kernels();
+  team.for_blocks(k, 16, [&](Range cols, size_t) {
+    for (size_t top = n - 1; top > 0; --top) {
+      const double* u = reflectors_.colptr(top - 1) + top;
+      for (size_t col = cols.begin; col < cols.end; ++col) {
+        double* x = result.colptr(col) + top;
+        kernels.add_scaled(-kernels.dot(u, x, n - top), u, x, n - top);
+      }
+    }
+  });
+  return result;
+}
+
+arma::mat inverse_sqrt(Team& team, const SymmetricEigen& eigen) {
+  const arma::vec& values = eigen.values();
+  arma::mat half = eigen.vectors(team, values.n_elem);
+  half.each_row() %= arma::pow(values, -0.25).t();
+  return multiply(team, view(half), view(half).t());
+}
+
+arma::mat nearest_orthogonal(Team& team, const arma::mat& m) {
+  const SymmetricEigen eigen(team, multiply(team, view(m), view(m).t()));
+  if (eigen.values().back() > 1e-9 * eigen.values().front()) {
+    return multiply(team, view(inverse_sqrt(team, eigen)), view(m));
+  }
+  // m m' has lost m's smallest directions to rounding.
+  arma::mat left;
+  arma::vec values;
+  arma::mat right;
+  require_success(arma::svd(left, values, right, m));
+  return multiply(team, view(left), view(right).t());
+}
+
+LeftSvd left_svd(const arma::mat& m) {
+  LeftSvd svd;
+  arma::mat right;
+  require_success(arma::svd_econ(svd.vectors, svd.values, right, m, "left"));
+  return svd;
+}
+
+}  // namespace neuroica

@@ -1,0 +1,44 @@
+#pragma once
+
+// Armadillo, configured in Makevars, and its bridge to the kernels' views.
+
+#include <armadillo>
+
+#include "base/random.h"
+#include "simd/kernels.h"
+
+namespace neuroica {
+
+using simd::View;
+
+template <typename T>
+View<const T> view(const arma::Mat<T>& matrix) {
+  return {matrix.memptr(), matrix.n_rows, matrix.n_cols, 1, matrix.n_rows};
+}
+
+template <typename T>
+View<T> writable(arma::Mat<T>& matrix) {
+  return {matrix.memptr(), matrix.n_rows, matrix.n_cols, 1, matrix.n_rows};
+}
+
+// Copies between views of any types and steps, multiplying by `scale`.
+template <typename From, typename To>
+void copy_scaled(View<From> from, double scale, View<To> to) {
+  if (to.row_step > to.col_step) {
+    from = from.t();
+    to = to.t();
+  }
+  for (size_t col = 0; col < to.cols; ++col) {
+    for (size_t row = 0; row < to.rows; ++row) {
+      *to.at(row, col) = static_cast<To>(*from.at(row, col) * scale);
+    }
+  }
+}
+
+inline arma::mat normal_matrix(size_t rows, size_t cols, Random random) {
+  arma::mat matrix(rows, cols, arma::fill::none);
+  for (double& value : matrix) value = random.normal();
+  return matrix;
+}
+
+}  // namespace neuroica

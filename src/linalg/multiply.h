@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/buffer.h"
+#include "base/team.h"
+#include "linalg/matrix.h"
+
+namespace neuroica {
+
+// One thread's way to the product kernel.
+template <typename T>
+class Multiplier {
+ public:
+  void operator()(const simd::Product<T>& product) {
+    simd::kernels().of<T>().product(product, workspace_.data());
+  }
+
+ private:
+  Buffer<T> workspace_{simd::kWorkspaceBytes / sizeof(T)};
+};
+
+// a b, on all threads. Use this, not Armadillo's operator, which calls R's BLAS.
+arma::mat multiply(Team& team, View<const double> a, View<const double> b);
+
+}  // namespace neuroica

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/team.h"
+#include "data/data.h"
+
+namespace neuroica {
+
+// The longest short side for which a Gram matrix is formed: 800 MB of doubles.
+constexpr size_t kMaxGramSide = 10000;
+
+struct AxesOptions {
+  size_t k = 0;
+  bool allow_fewer = false;     // if the rank is below k; else a RankError
+  bool whole_spectrum = false;  // even where the leading part is cheaper
+  Precision precision = Precision::float32;  // raised where accuracy needs it
+  double tolerance = 1e-3;                   // of krylov_axes()
+};
+
+// The half of the data's SVD that lies on their short side.
+struct Axes {
+  arma::mat vectors;     // short side x k
+  arma::vec values;      // at least k singular values, largest first
+  Precision precision;   // that proved enough
+};
+
+Axes principal_axes(Team& team, const Data& data, const AxesOptions& options);
+
+}  // namespace neuroica

@@ -1,0 +1,83 @@
+#include "pca/pca.h"
+
+#include "base/quantile.h"
+#include "data/passes.h"
+
+namespace neuroica {
+namespace {
+
+arma::vec excursion_signs(const arma::mat& time_courses) {
+  return arma::conv_to<arma::vec>::from(arma::max(time_courses) >=
+                                        -arma::min(time_courses)) *
+             2 -
+         1;
+}
+
+}  // namespace
+
+void principal_components(Team& team, const Data& data, const Axes& axes,
+                          arma::mat& time_courses, arma::mat& maps) {
+  const arma::rowvec values = axes.values.head(axes.vectors.n_cols).t();
+  if (data.is_wide()) {
+    const arma::mat u =
+        axes.vectors.each_row() % excursion_signs(axes.vectors).t();
+    const arma::mat weights = u.each_row() / values;
+    time_courses = u.each_row() % values;
+    combine_volumes(team, data, axes.precision, view(weights).t(),
+                    writable(maps));
+  } else {
+    combine_voxels(team, data, axes.precision, view(axes.vectors).t(),
+                   writable(time_courses));
+    const arma::vec signs = excursion_signs(time_courses);
+    time_courses.each_row() %= signs.t();
+    maps = (axes.vectors.each_row() % signs.t()).t();
+  }
+}
+
+Components principal_components(Team& team, const Data& data,
+                                const AxesOptions& options) {
+  const Axes axes = principal_axes(team, data, options);
+  const size_t k = axes.vectors.n_cols;
+  Components result{arma::mat(data.n_time(), k, arma::fill::none),
+                    arma::mat(k, data.n_voxels(), arma::fill::none),
+                    axes.values.head(k)};
+  principal_components(team, data, axes, result.time_courses, result.maps);
+  return result;
+}
+
+arma::vec residual_squares(const Data& data, const arma::mat& coordinates) {
+  arma::vec residuals = data.sum_squares();
+  for (size_t voxel = 0; voxel < residuals.n_elem; ++voxel) {
+    const double* column = coordinates.colptr(voxel);
+    const double explained =
+        simd::kernels().dot(column, column, coordinates.n_rows);
+    residuals[voxel] =
+        std::max(residuals[voxel] - explained, 1e-6 * residuals[voxel]);
+  }
+  return residuals;
+}
+
+void scale_voxels(Team& team, Data& data, Scale scale, AxesOptions options) {
+  if (scale == Scale::none) return;
+  arma::vec squares = data.sum_squares();
+  size_t freedom = data.n_time() - data.run_rows().size();
+  if (scale == Scale::noise) {
+    // What the leading components leave hardly depends on their exact span.
+    options.tolerance = 0.05;
+    options.whole_spectrum = false;
+    options.allow_fewer = true;
+    Components signal = principal_components(team, data, options);
+    signal.maps.each_col() %= signal.values;
+    squares = residual_squares(data, signal.maps);
+    // No voxel counts as under a tenth as noisy as the typical one, so that a
+    // nearly constant voxel cannot dominate.
+    const double typical = quantile({squares.begin(), squares.end()}, 0.5);
+    squares.clamp(0.01 * typical, arma::datum::inf);
+    freedom -= std::min<size_t>(freedom, signal.values.n_elem);
+  }
+  const arma::vec deviations =
+      arma::sqrt(squares / static_cast<double>(std::max<size_t>(freedom, 1)));
+  data.set_weights(1 / arma::clamp(deviations, 1e-35, arma::datum::inf));
+}
+
+}  // namespace neuroica

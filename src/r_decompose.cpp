@@ -1,0 +1,92 @@
+// PCA, its null, and ICA.
+
+#include "ica/ica.h"
+#include "pca/pca.h"
+#include "pca/shuffle_null.h"
+#include "r_convert.h"
+
+using namespace neuroica;
+using Rcpp::Named;
+
+namespace {
+
+Scale as_scale(const std::string& name) {
+  return r::as_choice<Scale>(name, {"none", "sd", "noise"});
+}
+
+IcaOptions as_ica_options(const Rcpp::List& options, size_t k) {
+  const auto text = [&](const char* name) {
+    return Rcpp::as<std::string>(options[name]);
+  };
+  const auto count = [&](const char* name) {
+    return Rcpp::as<size_t>(options[name]);
+  };
+  return {k,
+          r::as_choice<Domain>(text("domain"), {"spatial", "temporal"}),
+          as_scale(text("scale")),
+          {r::as_contrast(text("contrast")),
+           count("restarts"),
+           {count("max_iter"), Rcpp::as<double>(options["tol"])},
+           r::as_random(options["seed"])}};
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_fit_pca(const Rcpp::List& engine, const Rcpp::List& source,
+                       size_t k, bool allow_fewer, const std::string& scale) {
+  Team team = r::start(engine);
+  team.begin_stage("Finding principal components");
+  Data data = r::as_data(source);
+  const AxesOptions options{k, allow_fewer, data.run_rows().size() == 1,
+                            data.stored_precision()};
+  scale_voxels(team, data, as_scale(scale), options);
+  const Axes axes = principal_axes(team, data, options);
+
+  const size_t found = axes.vectors.n_cols;
+  Rcpp::NumericMatrix time_courses = r::new_matrix(data.n_time(), found);
+  Rcpp::NumericMatrix maps = r::new_matrix(found, data.n_voxels());
+  arma::mat time_courses_out = r::over(time_courses);
+  arma::mat maps_out = r::over(maps);
+  principal_components(team, data, axes, time_courses_out, maps_out);
+  if (scale != "none") maps_out.each_row() /= data.weights().t();
+  return Rcpp::List::create(
+      Named("time_courses") = time_courses, Named("maps") = maps,
+      Named("singular_values") = r::to_vector(axes.values),
+      Named("total_squares") = data.total_squares(),
+      Named("weights") = r::to_vector(data.weights()));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_shuffle_null(const Rcpp::List& engine, const Rcpp::List& source,
+                            size_t n_perm, int seed) {
+  Team team = r::start(engine);
+  const NullSpectra spectra =
+      shuffle_null(team, r::as_data(source), n_perm, r::as_random(seed));
+  return Rcpp::List::create(Named("observed") = r::to_vector(spectra.observed),
+                            Named("shuffled") = r::to_matrix(spectra.shuffled));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_fit_ica(const Rcpp::List& engine, const Rcpp::List& source,
+                       const Rcpp::List& options, size_t k) {
+  Team team = r::start(engine);
+  Data data = r::as_data(source);
+  const IcaResult fit = fit_ica(team, data, as_ica_options(options, k));
+  const Rotation& best = fit.unmixing.best;
+  Rcpp::List halves;
+  for (const arma::mat& half : fit.unmixing.halves) {
+    halves.push_back(r::to_matrix(half));
+  }
+  return Rcpp::List::create(
+      Named("time_courses") = r::to_matrix(fit.time_courses),
+      Named("maps") = r::to_matrix(fit.maps),
+      Named("variance") = r::to_vector(fit.variance),
+      Named("error_factors") = r::to_vector(fit.error_factors),
+      Named("noise") = r::to_vector(fit.noise),
+      Named("weights") = r::to_vector(data.weights()),
+      Named("rotation") = r::to_matrix(best.unmixing), Named("halves") = halves,
+      Named("objective") = best.objective,
+      Named("iterations") = static_cast<int>(best.iterations),
+      Named("converged") = best.converged);
+}

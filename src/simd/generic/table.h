@@ -1,0 +1,18 @@
+#pragma once
+
+// The kernels of one target, which has defined kName, kVectorBytes and
+// kRegisters.
+
+#include "simd/generic/contrast.h"
+#include "simd/generic/householder.h"
+#include "simd/generic/product.h"
+#include "simd/generic/series.h"
+
+template <typename T>
+constexpr TypedKernels<T> kTyped{product<T>, moments<T>, standardise<T, float>,
+                                 standardise<T, double>, add_to<T>};
+
+// NOLINTNEXTLINE(misc-definitions-in-headers): once in each target's namespace
+const Kernels table{kName,          kLanes<float>, kTyped<float>,
+                    kTyped<double>, ica_pass,      contrast_sum,
+                    reflection_step, dot,          add_scaled};

@@ -1,0 +1,142 @@
+#pragma once
+
+// The inner loops of the package. They are written once, in generic/, and
+// compiled once for each instruction set; kernels() gives the set in use.
+
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "base/range.h"
+
+// MinGW misaligns AVX registers that it spills, so Windows gets the baseline.
+#if defined(__x86_64__) && !defined(_WIN32)
+#define NEUROICA_HAS_AVX_KERNELS
+#endif
+
+namespace neuroica::simd {
+
+// A matrix in someone else's memory.
+template <typename T>
+struct View {
+  T* data;
+  size_t rows;
+  size_t cols;
+  size_t row_step;
+  size_t col_step;
+
+  T* at(size_t row, size_t col) const {
+    return data + row * row_step + col * col_step;
+  }
+  View t() const { return {data, cols, rows, col_step, row_step}; }
+  View row_range(Range range) const {
+    return {at(range.begin, 0), range.size(), cols, row_step, col_step};
+  }
+  View col_range(Range range) const { return t().row_range(range).t(); }
+  View<const T> read_only() const {
+    return {data, rows, cols, row_step, col_step};
+  }
+};
+
+// c = a b, where c is stored by columns that start `c_step` apart.
+template <typename T>
+struct Product {
+  View<const T> a;
+  View<const T> b;
+  T* c;
+  size_t c_step;
+  bool accumulate = false;  // add to c
+  bool lower_only = false;  // what lies above c's diagonal may be skipped
+};
+
+// The scratch memory that a product needs, sized to stay in the L2 cache.
+constexpr size_t kWorkspaceBytes = size_t{256} * 1024;
+
+struct Moments {
+  double mean;
+  double sum_squares;  // about the mean; not finite if a value is not
+};
+
+// out[i] = (in[i] - centre) * weight - shift[i]. `shift` may be null.
+template <typename In, typename Out>
+using Standardise = void (*)(const In* in, size_t n, double centre,
+                             double weight, const Out* shift, Out* out);
+
+template <typename T>
+struct TypedKernels {
+  void (*product)(const Product<T>& product, T* workspace);
+  Moments (*moments)(const T* values, size_t n);
+  Standardise<T, float> to_single;
+  Standardise<T, double> to_double;
+  // total[i] += values[i]
+  void (*add_to)(const T* values, size_t n, double* total);
+};
+
+// G, the function whose mean measures how far a source is from Gaussian:
+// log cosh u, 1 - exp(-u^2 / 2), u^3 / 3 or u^4 / 4. Each is 0 at 0.
+enum class Contrast { logcosh, exp, skew, kurtosis };
+
+// ICA works through its samples this many at a time, in the L1 cache.
+constexpr size_t kSampleBlock = 96;
+
+// One FastICA pass over n samples z, with g = G' and y = W z. Every matrix is
+// stored by columns of `padded_k` floats, a multiple of Kernels::lanes.
+struct IcaPass {
+  Contrast contrast;
+  size_t k;
+  size_t padded_k;
+  const float* unmixing;  // W: k columns
+  const float* samples;   // z: n columns
+  size_t n;
+  float* scratch;  // kSampleBlock columns
+  float* sums;     // k columns for the sum of g(y) z', then one for g'(y)
+};
+
+// The number of samples in a call to contrast_sum().
+constexpr size_t kContrastBlock = 384;
+
+// One column's share of a step of Householder's tridiagonalisation; all the
+// pointers start at the column's diagonal element. The column takes the update
+// -(v w' + w v'), and then adds its part of the product with `next` to `image`.
+struct ReflectionStep {
+  double* column;
+  const double* v;
+  const double* w;
+  const double* next;
+  double* image;
+  size_t n;
+};
+
+struct Kernels {
+  const char* name;
+  size_t lanes;  // floats in a vector
+  TypedKernels<float> singles;
+  TypedKernels<double> doubles;
+  void (*ica_pass)(const IcaPass& pass);
+  // The sum of G(weight_a a[i] + weight_b b[i]) over kContrastBlock samples.
+  double (*contrast_sum)(Contrast contrast, const float* a, float weight_a,
+                         const float* b, float weight_b);
+  void (*reflection_step)(const ReflectionStep& step);
+  double (*dot)(const double* x, const double* y, size_t n);
+  // y += scale x
+  void (*add_scaled)(double scale, const double* x, double* y, size_t n);
+
+  template <typename T>
+  const TypedKernels<T>& of() const {
+    if constexpr (std::is_same_v<T, float>) {
+      return singles;
+    } else {
+      return doubles;
+    }
+  }
+};
+
+// The instruction sets that this processor has, narrowest first.
+std::vector<std::string> instruction_sets();
+
+// Makes one of them the set in use. Call it only while no worker runs.
+void use_instruction_set(const std::string& name);
+
+const Kernels& kernels();
+
+}  // namespace neuroica::simd
