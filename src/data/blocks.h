@@ -12,7 +12,13 @@ class Blocks {
  public:
   // What one thread works with.
   struct Worker {
-    Multiplier<T> multiply;
+    void multiply(simd::Product<T> product) {
+      product.upcoming = &upcoming;
+      multiplier(product);
+    }
+
+    Multiplier<T> multiplier;
+    simd::Upcoming upcoming;
     Buffer<T> block;
     arma::Mat<T> scratch;
     arma::Mat<T> partial;
@@ -59,14 +65,14 @@ class Blocks {
   }
 
  private:
-  static constexpr size_t kTasks = 64;
+  static constexpr size_t kTasks = 32;
   // Bounds how many terms are summed in T before they reach the double total.
-  static constexpr size_t kMaxTaskBlocks = 16;
+  static constexpr size_t kMaxTaskBlocks = 32;
   static constexpr size_t kLine = kCacheLine / sizeof(T);
 
   // A multiple of 48 fills the product kernel's tiles.
   static size_t block_length(size_t short_side) {
-    constexpr size_t kBytes = size_t{160} * 1024;
+    constexpr size_t kBytes = size_t{100} * 1024;
     const size_t fitting = kBytes / (short_side * sizeof(T)) / 48 * 48;
     return std::clamp<size_t>(fitting, short_side > 512 ? 240 : 96, 768);
   }
@@ -81,6 +87,10 @@ class Blocks {
     const Range span = Range{0, data_.long_side()}.block(task, task_length_);
     for (size_t i = 0; i < span.n_blocks(length_); ++i) {
       team_.checkpoint();
+      worker.upcoming.clear();
+      if (data_.is_wide() && i + 1 < span.n_blocks(length_)) {
+        data_.announce(span.block(i + 1, length_), worker.upcoming);
+      }
       visit(load(span.block(i, length_), worker.block), worker);
     }
   }

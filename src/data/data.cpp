@@ -18,16 +18,6 @@ double weighted_norm(const arma::vec& squares, const arma::vec& weights) {
   return std::sqrt(arma::accu(squares % weights % weights));
 }
 
-template <typename Out, typename In>
-simd::Standardise<In, Out> standardise_kernel() {
-  const simd::TypedKernels<In>& kernels = simd::kernels().of<In>();
-  if constexpr (std::is_same_v<Out, float>) {
-    return kernels.to_single;
-  } else {
-    return kernels.to_double;
-  }
-}
-
 }  // namespace
 
 Data::Data(const std::vector<const Run*>& runs,
@@ -116,8 +106,8 @@ const T* Data::volume_shift(size_t row) const {
 
 template <typename T>
 void Data::load(Range rows, Range cols, T* out, size_t step) const {
-  const auto from_doubles = standardise_kernel<T, double>();
-  const auto from_singles = standardise_kernel<T, float>();
+  const auto from_doubles = simd::kernels().doubles.standardise<T>();
+  const auto from_singles = simd::kernels().singles.standardise<T>();
   for (const Part& part : parts_) {
     const size_t first = std::max(rows.begin, part.rows.begin);
     const size_t last = std::min(rows.end, part.rows.end);
@@ -136,6 +126,21 @@ void Data::load(Range rows, Range cols, T* out, size_t step) const {
         from_singles(run.singles.data() + at, last - first, centre, weight,
                      shift, to);
       }
+    }
+  }
+}
+
+void Data::announce(Range cols, simd::Upcoming& upcoming) const {
+  for (const Part& part : parts_) {
+    const Run& run = *part.run;
+    const size_t begin = part.columns[cols.begin] * run.n_time;
+    const size_t end = (part.columns[cols.end - 1] + size_t{1}) * run.n_time;
+    // Between scattered columns lies too much that is not wanted.
+    if (end - begin > 2 * cols.size() * run.n_time) continue;
+    if (run.doubles != nullptr) {
+      upcoming.add(run.doubles + begin, run.doubles + end);
+    } else {
+      upcoming.add(run.singles.data() + begin, run.singles.data() + end);
     }
   }
 }

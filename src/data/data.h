@@ -57,6 +57,9 @@ class Data {
   template <typename T>
   void load(Range rows, Range cols, T* out, size_t step) const;
 
+  // Notes where the values of these voxels lie.
+  void announce(Range cols, simd::Upcoming& upcoming) const;
+
  private:
   struct Part {
     const Run* run;

@@ -5,11 +5,12 @@
 namespace neuroica {
 namespace {
 
-// A factor in T, divided by `scale` to keep it within T's range.
+// A factor in T, divided by `scale` to keep it within T's range. Rows of zeros
+// fill it up to whole vectors, which the product kernel is fastest on.
 template <typename T>
 struct Factor {
   explicit Factor(View<const double> from)
-      : values(from.rows, from.cols, arma::fill::none) {
+      : rows{0, from.rows}, padded(round_up(from.rows, simd::kernels().lanes * sizeof(float) / sizeof(T)), from.cols) {
     double largest = 0;
     for (size_t col = 0; col < from.cols; ++col) {
       for (size_t row = 0; row < from.rows; ++row) {
@@ -17,10 +18,11 @@ struct Factor {
       }
     }
     if (largest > 0) scale = std::ldexp(1.0, std::ilogb(largest));
-    copy_scaled(from, 1 / scale, writable(values));
+    copy_scaled(from, 1 / scale, writable(padded).row_range(rows));
   }
 
-  arma::Mat<T> values;
+  Range rows;
+  arma::Mat<T> padded;
   double scale = 1;
 };
 
@@ -29,9 +31,9 @@ template <typename T>
 View<const T> premultiply(const Factor<T>& left, View<const T> block,
                           typename Blocks<T>::Worker& worker) {
   arma::Mat<T>& result = worker.scratch;
-  result.set_size(left.values.n_rows, block.cols);
-  worker.multiply({view(left.values), block, result.memptr(), result.n_rows});
-  return view(result);
+  result.set_size(left.padded.n_rows, block.cols);
+  worker.multiply({view(left.padded), block, result.memptr(), result.n_rows});
+  return view(result).row_range(left.rows);
 }
 
 template <typename T>
@@ -84,11 +86,11 @@ void combine_long_in(Team& team, const Data& data, View<const double> weights,
                      View<double> out) {
   const Factor<T> factor(weights);
   const arma::mat sum =
-      Blocks<T>(team, data).sum(out.rows, out.cols, [&](auto block, auto& worker) {
-        accumulate(view(factor.values).col_range(block.along), block.values.t(),
+      Blocks<T>(team, data).sum(factor.padded.n_rows, out.cols, [&](auto block, auto& worker) {
+        accumulate(view(factor.padded).col_range(block.along), block.values.t(),
                    worker);
       });
-  copy_scaled(view(sum), factor.scale / data.boost(), out);
+  copy_scaled(view(sum).row_range(factor.rows), factor.scale / data.boost(), out);
 }
 
 void combine(Team& team, const Data& data, Precision precision, bool short_side,

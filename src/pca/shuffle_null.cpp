@@ -32,12 +32,20 @@ Run working_copy(Team& team, const Data& data) {
   return copy;
 }
 
+void prefetch(const float* values, size_t n) {
+  for (size_t i = 0; i < n; i += kCacheLine / sizeof(float)) {
+    __builtin_prefetch(values + i, 1);
+  }
+}
+
 void shuffle_series(Team& team, const Data& data, Random random, Run& copy) {
   const std::vector<Range> runs = data.run_rows();
   team.for_blocks(data.n_voxels(), task_voxels(data), [&](Range cols, size_t) {
     Random stream = random.fork(cols.begin);
     for (size_t col = cols.begin; col < cols.end; ++col) {
       float* series = copy.singles.data() + col * copy.n_time;
+      // A shuffle's order defeats the processor's own prefetching.
+      if (col + 2 < cols.end) prefetch(series + 2 * copy.n_time, copy.n_time);
       for (const Range rows : runs) {
         stream.shuffle(series + rows.begin, rows.size());
       }

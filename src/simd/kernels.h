@@ -38,6 +38,34 @@ struct View {
   }
 };
 
+// Memory that the caller will read next. A product fetches it into the cache
+// while it computes, so that the read does not wait.
+class Upcoming {
+ public:
+  void clear() { spans_.clear(); }
+
+  template <typename T>
+  void add(const T* begin, const T* end) {
+    spans_.push_back({reinterpret_cast<const char*>(begin), reinterpret_cast<const char*>(end)});
+  }
+
+  // Gives up the next n bytes, or null if there are none.
+  const char* take(size_t n) {
+    while (!spans_.empty() && spans_.back().size() < n) spans_.pop_back();
+    if (spans_.empty()) return nullptr;
+    spans_.back().begin += n;
+    return spans_.back().begin - n;
+  }
+
+ private:
+  struct Span {
+    const char* begin;
+    const char* end;
+    size_t size() const { return static_cast<size_t>(end - begin); }
+  };
+  std::vector<Span> spans_;
+};
+
 // c = a b, where c is stored by columns that start `c_step` apart.
 template <typename T>
 struct Product {
@@ -47,6 +75,7 @@ struct Product {
   size_t c_step;
   bool accumulate = false;  // add to c
   bool lower_only = false;  // what lies above c's diagonal may be skipped
+  Upcoming* upcoming = nullptr;
 };
 
 // The scratch memory that a product needs, sized to stay in the L2 cache.
@@ -70,6 +99,15 @@ struct TypedKernels {
   Standardise<T, double> to_double;
   // total[i] += values[i]
   void (*add_to)(const T* values, size_t n, double* total);
+
+  template <typename Out>
+  Standardise<T, Out> standardise() const {
+    if constexpr (std::is_same_v<Out, float>) {
+      return to_single;
+    } else {
+      return to_double;
+    }
+  }
 };
 
 // G, the function whose mean measures how far a source is from Gaussian:

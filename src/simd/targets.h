@@ -10,6 +10,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "base/buffer.h"
 #include "simd/kernels.h"
 
 // CRAN allows no -m flags, so pragmas choose the instructions.

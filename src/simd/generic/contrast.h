@@ -78,16 +78,16 @@ template <typename G>
 void ica_pass_with(const IcaPass& p) {
   const size_t step = p.padded_k;
   const View<const float> samples{p.samples, p.k, p.n, 1, step};
-  const Panels<float> unmixing{p.unmixing, {0, step}, kTileRows<float>, step};
-  const Panels<float> sources{p.scratch, {0, step}, kTileRows<float>, step};
+  const View<const float> unmixing{p.unmixing, step, p.k, 1, step};
   std::fill_n(p.sums, step * (p.k + 1), 0.0F);
   const Range all{0, p.n};
   for (size_t block = 0; block < all.n_blocks(kSampleBlock); ++block) {
     const View<const float> z =
         samples.col_range(all.block(block, kSampleBlock));
-    multiply_panels(unmixing, {{}, z, p.scratch, step});
+    const View<const float> sources{p.scratch, step, z.cols, 1, step};
+    multiply_in_place<float>({unmixing, z, p.scratch, step});
     apply_g<G>(p.scratch, step, z.cols, p.sums + step * p.k);
-    multiply_panels(sources, {{}, z.t(), p.sums, step, true});
+    multiply_in_place<float>({sources, z.t(), p.sums, step, true});
   }
 }
 

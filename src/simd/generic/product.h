@@ -2,18 +2,20 @@
 
 // The matrix product, blocked as in Goto and van de Geijn (2008). A tile of c
 // stays in registers while vectors of a meet single elements of b. So only a
-// is packed, and b is read where it lies, whatever its steps.
+// is ever packed, and b is read where it lies, whatever its steps.
 
 #include "simd/generic/vector.h"
 
 constexpr size_t kTileCols = 6;
 constexpr size_t kTileVectors = kRegisters / 8;
 constexpr size_t kMaxDepth = 256;
+// About what memory can deliver in the time that a tile spends on a row of b.
+constexpr size_t kFetchStep = kCacheLine / 4;
 
 template <typename T>
 constexpr size_t kTileRows = kTileVectors* kLanes<T>;
 
-// The product for one tile. `a` must be readable in whole vectors.
+// The product for one tile, which reads and writes whole vectors.
 template <typename T>
 struct Tile {
   const T* a;
@@ -23,20 +25,23 @@ struct Tile {
   size_t c_step;
   size_t rows;
   bool accumulate;
+  const char* ahead;  // to fetch from, kFetchStep bytes for each row of b
 };
 
-template <typename T>
-NEUROICA_INLINE void store_sum(Vector<T> sum, size_t rows, bool accumulate,
-                               T* c) {
-  if (rows >= kLanes<T>) {
-    store(c, accumulate ? sum + load(c) : sum);
-    return;
+// Takes one column of a and one row of b, and steps to the next.
+template <typename T, size_t Vectors, size_t Cols>
+NEUROICA_INLINE void add_outer_product(const Tile<T>& tile, const T*& a, const T*& b, Vector<T> (&sums)[Cols][Vectors]) {
+  Vector<T> column[Vectors];
+  NEUROICA_UNROLL
+  for (size_t i = 0; i < Vectors; ++i) column[i] = load(a + i * kLanes<T>);
+  NEUROICA_UNROLL
+  for (size_t j = 0; j < Cols; ++j) {
+    const T factor = b[j * tile.b.col_step];
+    NEUROICA_UNROLL
+    for (size_t i = 0; i < Vectors; ++i) sums[j][i] += column[i] * factor;
   }
-  T lanes[kLanes<T>];
-  store(lanes, sum);
-  for (size_t i = 0; i < rows; ++i) {
-    c[i] = accumulate ? c[i] + lanes[i] : lanes[i];
-  }
+  a += tile.a_step;
+  b += tile.b.row_step;
 }
 
 template <typename T, size_t Vectors, size_t Cols>
@@ -44,27 +49,24 @@ __attribute__((noinline)) void multiply_tile(const Tile<T>& tile) {
   Vector<T> sums[Cols][Vectors] = {};
   const T* a = tile.a;
   const T* b = tile.b.data;
-  for (size_t depth = tile.b.rows; depth > 0; --depth) {
-    Vector<T> column[Vectors];
+  const char* ahead = tile.ahead;
+  size_t depth = tile.b.rows;
+  for (; depth >= 4; depth -= 4, ahead += 4 * kFetchStep) {
+    __builtin_prefetch(ahead, 0, 3);
     NEUROICA_UNROLL
-    for (size_t i = 0; i < Vectors; ++i) column[i] = load(a + i * kLanes<T>);
-    NEUROICA_UNROLL
-    for (size_t j = 0; j < Cols; ++j) {
-      const T factor = b[j * tile.b.col_step];
-      NEUROICA_UNROLL
-      for (size_t i = 0; i < Vectors; ++i) sums[j][i] += column[i] * factor;
-    }
-    a += tile.a_step;
-    b += tile.b.row_step;
+    for (size_t i = 0; i < 4; ++i) add_outer_product(tile, a, b, sums);
   }
-  const Tile<T> to = tile;  // a copy that the stores cannot alias
+  for (; depth > 0; --depth) add_outer_product(tile, a, b, sums);
+  // Copies, which the stores cannot alias.
+  T* const c = tile.c;
+  const size_t c_step = tile.c_step;
+  const bool accumulate = tile.accumulate;
   NEUROICA_UNROLL
   for (size_t j = 0; j < Cols; ++j) {
     NEUROICA_UNROLL
     for (size_t i = 0; i < Vectors; ++i) {
-      const size_t row = i * kLanes<T>;
-      store_sum(sums[j][i], i + 1 < Vectors ? kLanes<T> : to.rows - row,
-                to.accumulate, to.c + j * to.c_step + row);
+      T* to = c + j * c_step + i * kLanes<T>;
+      store(to, accumulate ? sums[j][i] + load(to) : sums[j][i]);
     }
   }
 }
@@ -83,6 +85,20 @@ NEUROICA_INLINE void multiply_any_tile(const Tile<T>& tile) {
   multiply_tile<T, Vectors, Cols>(tile);
 }
 
+// A tile whose last vector overhangs c is made elsewhere and copied.
+template <typename T>
+void multiply_ragged_tile(const Tile<T>& tile) {
+  T sums[kTileCols * kTileRows<T>];
+  multiply_any_tile<T>({tile.a, tile.a_step, tile.b, sums, kTileRows<T>, tile.rows, false, tile.ahead});
+  for (size_t j = 0; j < tile.b.cols; ++j) {
+    T* to = tile.c + j * tile.c_step;
+    const T* from = sums + j * kTileRows<T>;
+    for (size_t i = 0; i < tile.rows; ++i) {
+      to[i] = tile.accumulate ? to[i] + from[i] : from[i];
+    }
+  }
+}
+
 // The left factor, as panels of kTileRows rows that hold whole vectors.
 template <typename T>
 struct Panels {
@@ -97,7 +113,7 @@ void multiply_panels(const Panels<T>& a, const Product<T>& p) {
   for (size_t col = 0; col < p.b.cols; col += kTileCols) {
     const Range cols{col, std::min(col + kTileCols, p.b.cols)};
     Tile<T> tile{nullptr, a.col_step,  p.b.col_range(cols), nullptr, p.c_step,
-                 0,       p.accumulate};
+                 0,       p.accumulate, nullptr};
     const size_t diagonal = p.lower_only ? col / kLanes<T> * kLanes<T> : 0;
     for (size_t row = std::max(diagonal, a.rows.begin); row < a.rows.end;
          row += tile.rows) {
@@ -106,9 +122,21 @@ void multiply_panels(const Panels<T>& a, const Product<T>& p) {
       tile.a = a.data + panel * a.panel_step + within;
       tile.c = p.c + col * p.c_step + row;
       tile.rows = std::min(kTileRows<T> - within, a.rows.end - row);
-      multiply_any_tile(tile);
+      tile.ahead = p.upcoming ? p.upcoming->take(p.b.rows * kFetchStep) : nullptr;
+      if (!tile.ahead) tile.ahead = reinterpret_cast<const char*>(tile.a);
+      if (tile.rows % kLanes<T> == 0) {
+        multiply_any_tile(tile);
+      } else {
+        multiply_ragged_tile(tile);
+      }
     }
   }
+}
+
+// For an a that is stored by columns of whole vectors.
+template <typename T>
+void multiply_in_place(const Product<T>& p) {
+  multiply_panels({p.a.data, {0, p.a.rows}, kTileRows<T>, p.a.col_step}, p);
 }
 
 template <typename T>
@@ -142,20 +170,39 @@ Panels<T> pack(View<const T> a, Range rows, T* workspace) {
   return {workspace, rows, panel_step, kTileRows<T>};
 }
 
+// Packing gains nothing where a is small enough to stay in the cache, and its
+// columns start on whole vectors. Returns how many rows can be read in place.
+template <typename T>
+size_t rows_in_place(View<const T> a) {
+  const bool suits = a.row_step == 1 && a.col_step % kLanes<T> == 0 &&
+                     a.col_step * a.cols * sizeof(T) <= kWorkspaceBytes;
+  return suits ? a.rows / kLanes<T> * kLanes<T> : 0;
+}
+
+template <typename T>
+void multiply_slice(const Product<T>& p, T* workspace) {
+  const Range to_pack{rows_in_place(p.a), p.a.rows};
+  if (to_pack.begin > 0) {
+    Product<T> top = p;
+    top.a.rows = to_pack.begin;
+    multiply_in_place(top);
+  }
+  const size_t panel_bytes = sizeof(T) * p.a.cols * kTileRows<T>;
+  const size_t height = kWorkspaceBytes / panel_bytes * kTileRows<T>;
+  for (size_t block = 0; block < to_pack.n_blocks(height); ++block) {
+    multiply_panels(pack(p.a, to_pack.block(block, height), workspace), p);
+  }
+}
+
 template <typename T>
 void product(const Product<T>& whole, T* workspace) {
-  const Range rows{0, whole.a.rows};
   const Range inner{0, whole.a.cols};
   const size_t depth = ceil_div(inner.size(), inner.n_blocks(kMaxDepth));
-  const size_t height =
-      kWorkspaceBytes / (sizeof(T) * depth * kTileRows<T>)*kTileRows<T>;
   for (size_t slice = 0; slice < inner.n_blocks(depth); ++slice) {
     Product<T> part = whole;
     part.a = whole.a.col_range(inner.block(slice, depth));
     part.b = whole.b.row_range(inner.block(slice, depth));
     part.accumulate = whole.accumulate || slice > 0;
-    for (size_t block = 0; block < rows.n_blocks(height); ++block) {
-      multiply_panels(pack(part.a, rows.block(block, height), workspace), part);
-    }
+    multiply_slice(part, workspace);
   }
 }

@@ -7,8 +7,10 @@ constexpr size_t kLanes = kVectorBytes / sizeof(T);
 
 template <typename T, size_t N>
 struct VectorOf {
-  // NOLINTNEXTLINE(modernize-use-using): GCC drops the attribute from an alias
+  // NOLINTBEGIN(modernize-use-using): GCC drops attributes from an alias
   typedef T Type __attribute__((vector_size(N * sizeof(T))));
+  typedef T InMemory __attribute__((vector_size(N * sizeof(T)), aligned(sizeof(T)), may_alias));
+  // NOLINTEND(modernize-use-using)
 };
 
 template <typename T, size_t N = kLanes<T>>
@@ -17,9 +19,8 @@ using Vector = typename VectorOf<T, N>::Type;
 // A vector of T from values of any type, at any alignment.
 template <typename T, typename Stored>
 NEUROICA_INLINE Vector<T> load_as(const Stored* from) {
-  Vector<Stored, kLanes<T>> stored;
-  std::memcpy(&stored, from, sizeof stored);
-  return __builtin_convertvector(stored, Vector<T>);
+  using InMemory = typename VectorOf<Stored, kLanes<T>>::InMemory;
+  return __builtin_convertvector(*reinterpret_cast<const InMemory*>(from), Vector<T>);
 }
 
 template <typename T>
@@ -29,9 +30,8 @@ NEUROICA_INLINE Vector<T> load(const T* from) {
 
 template <typename Stored, typename V>
 NEUROICA_INLINE void store(Stored* to, V vector) {
-  using Converted = Vector<Stored, sizeof(V) / sizeof(vector[0])>;
-  const Converted stored = __builtin_convertvector(vector, Converted);
-  std::memcpy(to, &stored, sizeof stored);
+  using Converted = VectorOf<Stored, sizeof(V) / sizeof(vector[0])>;
+  *reinterpret_cast<typename Converted::InMemory*>(to) = __builtin_convertvector(vector, typename Converted::Type);
 }
 
 template <typename To, typename From>
