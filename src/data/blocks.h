@@ -10,8 +10,8 @@ namespace neuroica {
 template <typename T>
 class Blocks {
  public:
-  // What one thread works with.
-  struct Worker {
+  // What one thread works with, on cache lines of its own.
+  struct alignas(2 * kCacheLine) Worker {
     void multiply(simd::Product<T> product) {
       product.upcoming = &upcoming;
       multiplier(product);

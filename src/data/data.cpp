@@ -15,7 +15,8 @@ void require_float_range(double size) {
 }
 
 double weighted_norm(const arma::vec& squares, const arma::vec& weights) {
-  return std::sqrt(arma::accu(squares % weights % weights));
+  const arma::vec weighted = squares % weights;
+  return std::sqrt(simd::kernels().dot(weighted.memptr(), weights.memptr(), weights.n_elem));
 }
 
 }  // namespace

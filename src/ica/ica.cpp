@@ -19,8 +19,8 @@ arma::vec centre_samples(Team& team, Data& data, Domain domain) {
   return means;
 }
 
-// Each row's third central moment.
-arma::vec third_moments(View<const double> rows) {
+// 1 or -1 for each row, whichever makes its skew positive.
+arma::vec skew_signs(View<const double> rows) {
   arma::vec means(rows.rows);
   arma::vec cubes(rows.rows);
   for (size_t col = 0; col < rows.cols; ++col) {
@@ -33,7 +33,7 @@ arma::vec third_moments(View<const double> rows) {
       cubes[i] += deviation * deviation * deviation;
     }
   }
-  return cubes;
+  return cubes.transform([](double cube) { return cube < 0 ? -1.0 : 1.0; });
 }
 
 // The data on the time axes U that the PCA found.
@@ -46,11 +46,17 @@ Reduced reduce(Team& team, const Data& data, Components pca,
                const arma::vec& volume_means) {
   Reduced reduced{std::move(pca.time_courses), std::move(pca.maps)};
   reduced.axes.each_row() /= pca.values.t();
-  reduced.coordinates.each_col() %= pca.values;
   // With the means back, a map is near 0 wherever its source is absent.
-  reduced.coordinates.each_col() +=
-      multiply(team, view(reduced.axes).t(), view(volume_means));
-  reduced.coordinates.each_row() /= data.weights().t();
+  const arma::vec offsets = multiply(team, view(reduced.axes).t(), view(volume_means));
+  team.for_blocks(data.n_voxels(), 4096, [&](Range voxels, size_t) {
+    for (size_t voxel = voxels.begin; voxel < voxels.end; ++voxel) {
+      double* column = reduced.coordinates.colptr(voxel);
+      const double scale = 1 / data.weights()[voxel];
+      for (size_t i = 0; i < offsets.n_elem; ++i) {
+        column[i] = (column[i] * pca.values[i] + offsets[i]) * scale;
+      }
+    }
+  });
   return reduced;
 }
 
@@ -68,39 +74,33 @@ Transform transform(const arma::mat& rotation, const arma::vec& values,
     result.mixing.each_row() %= values.t();
     result.unmixing.each_row() /= values.t();
   }
-  const arma::vec deviations =
-      arma::sqrt(arma::sum(arma::square(result.mixing), 1) /
-                 static_cast<double>(n_time - 1));
+  const arma::vec deviations = row_lengths(result.mixing) / std::sqrt(static_cast<double>(n_time - 1));
   result.mixing.each_col() /= deviations;
   result.unmixing.each_col() %= deviations;
   return result;
 }
 
-// The rotation's rows by falling variance, each turned to positive skew.
-// Overlapping components' variances do not add up, so `variance` is only in
-// proportion to their shares.
-void put_in_order(Team& team, const Reduced& reduced, const Transform& found,
-                  Domain domain, IcaResult& result) {
-  const arma::mat maps =
-      multiply(team, view(found.unmixing), view(reduced.coordinates));
-  const arma::mat time_courses =
-      multiply(team, view(reduced.axes), view(found.mixing).t());
-  arma::vec signs = third_moments(
-      domain == Domain::spatial ? view(maps) : view(time_courses).t());
-  signs.transform([](double skew) { return skew < 0 ? -1.0 : 1.0; });
-  const arma::vec squares = arma::sum(arma::square(maps), 1);
+// Fills in the components, by falling variance and with positive skew.
+void assemble(Team& team, const Data& data, const Reduced& reduced, Transform found,
+              Domain domain, IcaResult& result) {
+  const arma::mat scatter = multiply(team, view(reduced.coordinates), view(reduced.coordinates).t());
+  const arma::vec squares = arma::sum(multiply(team, view(found.unmixing), view(scatter)) % found.unmixing, 1);
   const arma::uvec order = arma::stable_sort_index(squares, "descend");
-  signs = signs(order).eval();
+  for (arma::mat* rows : {&found.mixing, &found.unmixing, &result.unmixing.best.unmixing}) {
+    *rows = rows->rows(order).eval();
+  }
+  // Overlapping components' variances do not add up, so their shares are scaled
+  // to what they explain together.
+  const double explained = std::min(1.0, arma::trace(scatter) / arma::accu(data.sum_squares()));
+  result.variance = squares(order) * (explained / arma::accu(squares));
+  result.error_factors = row_lengths(found.unmixing);
 
-  result.maps = maps.rows(order);
+  result.maps = multiply(team, view(found.unmixing), view(reduced.coordinates));
+  result.time_courses = multiply(team, view(reduced.axes), view(found.mixing).t());
+  const arma::vec signs = skew_signs(
+      domain == Domain::spatial ? view(result.maps) : view(result.time_courses).t());
   result.maps.each_col() %= signs;
-  result.time_courses = time_courses.cols(order);
   result.time_courses.each_row() %= signs.t();
-  result.variance = squares(order) / arma::accu(squares);
-  result.error_factors =
-      arma::sqrt(arma::sum(arma::square(found.unmixing.rows(order)), 1));
-  arma::mat& rotation = result.unmixing.best.unmixing;
-  rotation = rotation.rows(order).eval();
 }
 
 }  // namespace
@@ -123,13 +123,11 @@ IcaResult fit_ica(Team& team, Data& data, const IcaOptions& options) {
   if (options.domain == Domain::temporal) {
     result.unmixing = unmix(team, view(reduced.axes).t(), options.search);
   }
-  put_in_order(team, reduced,
+  assemble(team, data, reduced,
                transform(result.unmixing.best.unmixing, values, options.domain,
                          data.n_time()),
                options.domain, result);
 
-  result.variance *= std::min(1.0, arma::accu(arma::square(reduced.coordinates)) /
-                     arma::accu(data.sum_squares()));
   if (data.time_freedom() > options.k) {
     const auto freedom = static_cast<double>(data.time_freedom() - options.k);
     result.noise = arma::sqrt(residual_squares(data, reduced.coordinates) / freedom);

@@ -50,7 +50,7 @@ arma::mat fit_half(Team& team, arma::mat half, const arma::mat& start,
               {std::min(options.stopping.max_iterations, kHalfIterations),
                std::max(options.stopping.tolerance, kRankingTolerance)});
   arma::mat rows = multiply(team, view(fit.unmixing), view(whitener));
-  rows.each_col() /= arma::sqrt(arma::sum(arma::square(rows), 1));
+  rows.each_col() /= row_lengths(rows);
   return rows;
 }
 

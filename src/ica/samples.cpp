@@ -48,22 +48,24 @@ arma::mat Samples::fixed_point(const arma::mat& unmixing) const {
   Buffer<float> padded(padded_k_ * k_);
   pad(view(unmixing), 1, padded_k_, padded.data());
   arma::mat sums(padded_k_, k_ + 1);
-  const size_t worker_size = sums.n_elem + padded_k_ * simd::kSampleBlock;
+  // A pass is too short for workers to take turns at adding, so each task keeps
+  // its own sums. Few tasks keep those small.
+  const size_t length = std::max(kTaskSamples, round_up(ceil_div(n_, 128), kTaskSamples));
+  const size_t n_tasks = ceil_div(n_, length);
+  Buffer<float> partials(n_tasks * sums.n_elem);
+  // The gap keeps one core's prefetcher out of the next one's memory.
+  const size_t worker_size = sums.n_elem + padded_k_ * simd::kSampleBlock + 4096;
   Buffer<float> memory(team_.size() * worker_size);
-  const Range all{0, n_};
-  team_.reduce(
-      all.n_blocks(kTaskSamples),
-      [&](size_t task, size_t worker) {
-        const Range block = all.block(task, kTaskSamples);
-        float* partial = memory.data() + worker * worker_size;
-        simd::kernels().ica_pass({contrast_, k_, padded_k_, padded.data(),
-                                  values_.data() + block.begin * padded_k_,
-                                  block.size(), partial + sums.n_elem, partial});
-      },
-      [&](size_t worker) {
-        simd::kernels().singles.add_to(memory.data() + worker * worker_size,
-                                       sums.n_elem, sums.memptr());
-      });
+  team_.for_blocks(n_, length, [&](Range block, size_t worker) {
+    float* partial = memory.data() + worker * worker_size;
+    simd::kernels().ica_pass({contrast_, k_, padded_k_, padded.data(),
+                              values_.data() + block.begin * padded_k_, block.size(),
+                              partial + sums.n_elem, partial});
+    std::copy_n(partial, sums.n_elem, partials.data() + block.begin / length * sums.n_elem);
+  });
+  for (size_t task = 0; task < n_tasks; ++task) {
+    simd::kernels().singles.add_to(partials.data() + task * sums.n_elem, sums.n_elem, sums.memptr());
+  }
   sums /= static_cast<double>(n_);
   return sums.submat(0, 0, k_ - 1, k_ - 1) -
          unmixing.each_col() % sums.col(k_).head(k_);

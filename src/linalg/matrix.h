@@ -40,6 +40,10 @@ void copy_scaled(View<From> from, double scale, View<To> to) {
   }
 }
 
+inline arma::vec row_lengths(const arma::mat& rows) {
+  return arma::sqrt(arma::sum(arma::square(rows), 1));
+}
+
 inline arma::mat normal_matrix(size_t rows, size_t cols, Random random) {
   arma::mat matrix(rows, cols, arma::fill::none);
   for (double& value : matrix) value = random.normal();

@@ -6,10 +6,6 @@
 namespace neuroica {
 namespace {
 
-arma::vec row_lengths(const arma::mat& rows) {
-  return arma::sqrt(arma::sum(arma::square(rows), 1));
-}
-
 // Scales rows to unit length and returns the factors. A row with nothing left
 // but the rounding of its mean gets the factor 0.
 arma::vec normalise_rows(arma::mat& rows, bool centre) {

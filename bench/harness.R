@@ -1,0 +1,101 @@
+# Timing, the peers' processes, and the table. run.R provides `setup` and the
+# folder `peers`.
+
+setup <- get("setup")
+peers <- get("peers")
+threads <- neuroica::engine_info()$threads
+
+# The median of repeated calls that fill about two seconds, and their answer.
+# The first call warms up, unless it is slow enough to stand alone.
+measure <- function(work) {
+  once <- function() {
+    # Python frees its last answer at once, and R only when it collects.
+    gc(full = FALSE)
+    start <- Sys.time()
+    answer <- suppressMessages(suppressWarnings(work()))
+    list(seconds = as.double(Sys.time() - start, units = "secs"), answer = answer)
+  }
+  first <- once()
+  if (first$seconds < 5) {
+    repeats <- min(max(3, ceiling(2 / first$seconds)), 101)
+    first$seconds <- stats::median(replicate(repeats, once()$seconds))
+  }
+  first
+}
+
+# A peer runs in its own process, on OpenBLAS and on as many threads as we do.
+# It reads a JSON job, and writes its seconds and then its answer as doubles.
+run_peer <- function(command, script, job, env = character()) {
+  job$out <- tempfile()
+  job$threads <- threads
+  path <- tempfile(fileext = ".json")
+  on.exit(unlink(c(job$out, path)))
+  jsonlite::write_json(job, path, auto_unbox = TRUE)
+  setup$run("env", c(
+    c("-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"),
+    paste0(c("OPENBLAS", "OMP"), "_NUM_THREADS=", threads),
+    env,
+    c(command, file.path(setup$root, "bench", script), path)
+  ))
+  values <- readBin(job$out, "double", file.size(job$out) / 8)
+  list(seconds = values[1], answer = values[-1])
+}
+
+python <- function(task, ...) {
+  run_peer(file.path(peers, "bin", "python"), "peers.py", list(task = task, ...))
+}
+
+r_peer <- function(task, ...) {
+  openblas <- paste0("LD_PRELOAD=", file.path(peers, "lib", "libopenblas.so.0"))
+  run_peer(setup$rscript, "peers.R", list(task = task, ...), openblas)
+}
+
+# A matrix as the peers read it.
+share <- function(x) {
+  path <- tempfile()
+  writeBin(c(x), path)
+  list(path = path, volumes = nrow(x), voxels = ncol(x))
+}
+
+# `error` is how far the answers are apart, and `allowed` how far they may be.
+compare <- function(work, ours, name, peer, target, error, allowed) {
+  data.frame(
+    work = work,
+    ours = ours$seconds,
+    peer = name,
+    theirs = peer$seconds,
+    ratio = peer$seconds / ours$seconds,
+    target = target,
+    error = error,
+    agrees = isTRUE(error <= allowed)
+  )
+}
+
+print_setting <- function() {
+  cpu <- if (file.exists("/proc/cpuinfo")) {
+    sub(".*: ", "", grep("model name", readLines("/proc/cpuinfo"), value = TRUE)[1])
+  }
+  cat(cpu, " with ", neuroica::engine_info()$instruction_set, ", ", threads, " threads\n", sep = "")
+  cat(R.version.string, " on ", basename(extSoftVersion()[["BLAS"]]), "\n", sep = "")
+  python("versions")
+  invisible()
+}
+
+print_table <- function(title, rows) {
+  time <- function(s) ifelse(s < 1, sprintf("%.3g ms", 1000 * s), sprintf("%.3g s", s))
+  verdict <- ifelse(rows$ratio >= rows$target, "met", "MISSED")
+  cat("\n== ", title, "\n", sep = "")
+  print(
+    data.frame(
+      work = rows$work,
+      neuroica = time(rows$ours),
+      peer = rows$peer,
+      time = time(rows$theirs),
+      ratio = sprintf("%.2f", rows$ratio),
+      target = ifelse(is.na(rows$target), "", paste(rows$target, verdict)),
+      difference = sprintf("%.0e %s", rows$error, ifelse(rows$agrees, "agrees", "DISAGREES"))
+    ),
+    row.names = FALSE,
+    right = FALSE
+  )
+}

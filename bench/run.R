@@ -1,0 +1,37 @@
+# Installs the peers, times each beside neuroica, checks that the answers agree,
+# and prints the ratios. docs/benchmarks.md has the method.
+#
+#   Rscript bench/run.R [run] [kernel] [shapes] [files]
+
+script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
+setup <- new.env()
+setup$root <- dirname(dirname(normalizePath(gsub("~+~", " ", script, fixed = TRUE))))
+sys.source(file.path(setup$root, "tools", "setup.R"), setup)
+
+setup$install_neuroica()
+setup$need_packages(c("RSpectra", "fastICA"))
+peers <- setup$need_conda(
+  "peers",
+  c("python=3.12", "scikit-learn", "nilearn", "nibabel", "libblas=*=*openblas")
+)
+options(cli.progress_show_after = Inf, width = 160)
+
+harness <- new.env()
+harness$setup <- setup
+harness$peers <- peers
+sys.source(file.path(setup$root, "bench", "harness.R"), harness)
+sys.source(file.path(setup$root, "bench", "workloads.R"), harness)
+
+groups <- commandArgs(trailingOnly = TRUE)
+all_groups <- names(harness$workloads)
+groups <- if (length(groups) > 0) match.arg(groups, all_groups, TRUE) else all_groups
+
+harness$print_setting()
+agreed <- vapply(groups, function(group) {
+  rows <- harness$workloads[[group]]()
+  harness$print_table(group, rows)
+  all(rows$agrees)
+}, NA)
+if (!all(agreed)) {
+  stop("Some answers disagree with a peer's.", call. = FALSE)
+}

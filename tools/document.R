@@ -1,0 +1,14 @@
+# Regenerates NAMESPACE, man/ and the Rcpp exports, and formats all code.
+
+script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
+setup <- new.env()
+setup$root <- dirname(dirname(normalizePath(gsub("~+~", " ", script, fixed = TRUE))))
+sys.source(file.path(setup$root, "tools", "setup.R"), setup)
+
+setup$need_system(c("libxml2-dev", "libuv1-dev", "clang-format"))
+setup$need_packages(c(setup$declared(c("Imports", "LinkingTo")), "roxygen2"))
+setwd(setup$root)
+Rcpp::compileAttributes()
+roxygen2::roxygenise(load_code = "source")
+setup$run(setup$air(), c("format", "."))
+setup$run("clang-format", c("-i", setup$cpp_files()))

@@ -1,0 +1,82 @@
+# Checks the layering, the formatting, the lints and the C++ warnings.
+#
+#   Rscript tools/lint.R [layers] [air] [lintr] [format] [warnings] [tidy]
+
+script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
+setup <- new.env()
+setup$root <- dirname(dirname(normalizePath(gsub("~+~", " ", script, fixed = TRUE))))
+sys.source(file.path(setup$root, "tools", "setup.R"), setup)
+
+setup$need_system(c("libxml2-dev", "clang-format", "clang-tidy"))
+setup$need_suggested()
+setup$need_packages("lintr (>= 3.2.0)")
+setwd(setup$root)
+
+# A layer may include itself and those before it. Only the glue may see R.
+layers <- c("base", "simd", "linalg", "io", "data", "pca", "ica", "simulate")
+
+layer_faults <- function(file) {
+  lines <- grep("^\\s*#\\s*include", readLines(file), value = TRUE)
+  path <- strsplit(file, "/", fixed = TRUE)[[1]]
+  if (length(path) == 2) {
+    return(if (!startsWith(path[2], "r_")) paste(file, "is in no layer"))
+  }
+  own <- match(path[2], layers)
+  if (is.na(own)) {
+    return(paste(file, "is in no layer"))
+  }
+  allowed <- paste0('"(', paste(layers[seq_len(own)], collapse = "|"), ")/[a-z_/]+\\.h\"")
+  # Standard headers and Armadillo's have no suffix, and R's all have one.
+  wrong <- lines[!grepl(allowed, lines) & !grepl("<([a-z_]+|zlib\\.h)>", lines)]
+  sprintf("%s may not have %s", file, wrong)
+}
+
+compiler_flags <- function() {
+  makevars <- gsub("\\\\\n", "", paste(readLines("src/Makevars"), collapse = "\n"))
+  defines <- regmatches(makevars, gregexpr("-D[A-Z0-9_=]+", makevars))[[1]]
+  headers <- c(
+    R.home("include"),
+    system.file("include", package = "Rcpp"),
+    system.file("include", package = "RcppArmadillo")
+  )
+  c("-std=c++17", "-Isrc", rbind("-isystem", headers), defines, "-Wall", "-Wextra", "-Werror")
+}
+
+# Runs a command on each source file, and gives what the failing ones print.
+on_sources <- function(command, args) {
+  sources <- grep("\\.cpp$", setup$cpp_files(), value = TRUE)
+  unlist(parallel::mclapply(
+    sources,
+    \(file) complaints(command, args(file)),
+    mc.cores = setup$n_cores,
+    mc.preschedule = FALSE
+  ))
+}
+
+complaints <- function(command, args) {
+  output <- suppressWarnings(system2(command, shQuote(args), TRUE, TRUE))
+  if (!is.null(attr(output, "status"))) c(output, paste(basename(command), "failed"))
+}
+
+checks <- list(
+  layers = \() unlist(lapply(setup$cpp_files(), layer_faults)),
+  air = \() complaints(setup$air(), c("format", "--check", ".")),
+  lintr = function() {
+    # lintr looks the package's functions up in its installed namespace.
+    setup$install_neuroica()
+    lints <- lintr::lint_dir(".")
+    if (length(lints) > 0) utils::capture.output(print(lints))
+  },
+  format = \() complaints("clang-format", c("--dry-run", "--Werror", setup$cpp_files())),
+  warnings = \() on_sources("g++", \(file) c(compiler_flags(), "-O2", "-c", file, "-o", nullfile())),
+  tidy = \() on_sources("clang-tidy", \(file) c("--quiet", file, "--", compiler_flags()))
+)
+
+wanted <- commandArgs(trailingOnly = TRUE)
+wanted <- if (length(wanted) > 0) match.arg(wanted, names(checks), TRUE) else names(checks)
+passed <- vapply(wanted, function(name) {
+  faults <- checks[[name]]()
+  writeLines(c(faults, paste0(name, if (length(faults) > 0) ": FAILED" else ": ok")))
+  length(faults) == 0
+}, NA)
+quit(status = as.integer(!all(passed)))
