@@ -31,11 +31,10 @@ dual_regression <- function(x, networks, normalize = TRUE) {
   force(networks)
   study <- as_study(x)
   maps <- maps_on(networks, study$space, "networks")
-  components <- component_labels(maps)
   require_volumes(study, nrow(maps))
   courses <- regress_volumes(study, maps)
-  solvers <- Map(course_solver, courses, run_labels(study), list(components))
   deviations <- lapply(courses, \(course) apply(course, 2, stats::sd))
+  solvers <- Map(course_solver, courses, run_labels(study), list(map_sizes(maps)))
 
   units <- subject_units(study$runs)
   n_units <- nrow(units$table)
@@ -58,7 +57,7 @@ dual_regression <- function(x, networks, normalize = TRUE) {
     "neuroica_dual",
     study,
     k = nrow(maps),
-    components = components,
+    components = component_labels(maps),
     subjects = units$table,
     participants = study$participants,
     time_courses = courses,
@@ -113,9 +112,16 @@ map_solver <- function(maps, weights, intercept) {
   weigh(fit$solver)
 }
 
-course_solver <- function(course, label, components) {
+map_sizes <- function(maps) {
+  stats::setNames(sqrt(rowSums(maps^2, na.rm = TRUE)), component_labels(maps))
+}
+
+course_solver <- function(course, label, sizes) {
+  # What rounding leaves of an absent network must not pass for a time course.
+  strengths <- sqrt(colSums(course^2)) * sizes
+  course[, strengths < 1e-7 * max(strengths)] <- 0
   fit <- core(cpp_least_squares, t(course), TRUE)
-  collinear <- as.character(components[fit$collinear])
+  collinear <- names(sizes)[fit$collinear]
   if (length(collinear) > 0) {
     abort_input(c(
       "In {label}, the time course{cli::qty(collinear)}{?s} of {collinear}

@@ -53,7 +53,7 @@ need_system <- function(packages) {
     c("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq")
   )
   run(apt[1], c(apt[-1], "update"))
-  run(apt[1], c(apt[-1], "install", "-y", packages[!installed]))
+  run(apt[1], c(apt[-1], "install", "-y", "--no-install-recommends", packages[!installed]))
 }
 
 # Entries are as in DESCRIPTION, such as "cli (>= 3.6.0)".

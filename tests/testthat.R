@@ -1,0 +1,4 @@
+library(testthat)
+library(neuroica)
+
+test_check("neuroica")

@@ -1,0 +1,64 @@
+test_that("the audiovisual run gives both stimuli's time courses", {
+  study <- fmri_study(shared_data("audiovisual", "*.nii.gz"), tr = 3)
+  lags <- seq(0, 30, by = 3)
+  response <- dgamma(lags, 6) - dgamma(lags, 16) / 6
+  stimulus <- function(seconds) {
+    convolve((3 * 0:63) %/% seconds %% 2, rev(response), type = "open")[1:64]
+  }
+  for (seed in 1:3) {
+    courses <- time_courses(fit_ica(study, 10, seed = seed))
+    expect_gte(max(abs(cor(courses, stimulus(30)))), 0.76)
+    expect_gte(max(abs(cor(courses, stimulus(45)))), 0.78)
+  }
+})
+
+test_that("Haxby's best group component follows the stimulus blocks", {
+  study <- fmri_study(shared_data("haxby", "run*_1slice.nii.gz"))
+  expect_identical(c(as_image(study)), c(read_image(shared_data("haxby", "mask*"))))
+  blocks <- lapply(shared_data("haxby", "run*_events.tsv"), function(path) {
+    events <- read.delim(path)
+    sapply(2.5 * 0:120, \(t) any(events$onset <= t & t < events$onset + events$duration))
+  })
+  for (seed in 1:3) {
+    courses <- time_courses(dual_regression(study, group_ica(study, 10, seed = seed)))
+    expect_gte(max(rowMeans(abs(mapply(cor, courses, blocks)))), 0.80)
+  }
+})
+
+test_that("dual regression equals FSL's", {
+  fsl <- \(...) shared_data("haxby", "fsl", "dual_regression", sprintf(...))
+  runs <- shared_data("haxby", "run0[1-3]_1slice.nii.gz")
+  study <- fmri_study(runs, fsl("mask.nii.gz"), rescale = FALSE)
+  result <- dual_regression(study, shared_data("haxby", "fsl", "melodic.ica", "melodic_IC.nii.gz"))
+  for (i in 1:3) {
+    courses <- as.matrix(read.table(fsl("dr_stage1_subject%05d.txt", i - 1)))
+    maps <- RNifti::readNifti(fsl("dr_stage2_subject%05d.nii.gz", i - 1))
+    expect_close(time_courses(result)[[i]], centre(courses), 1e-5)
+    expect_close(c(as_image(result, subject = i)), c(maps), 1e-5)
+  }
+})
+
+test_that("every sample image has nibabel's values and affine", {
+  paths <- c(shared_data("formats", "nifti", "*"), shared_data("wager", "*.hdr"))
+  expect_as_nibabel(paths)
+})
+
+test_that("Analyze images lie on the grid of FSL's mask of them", {
+  mask <- shared_data("wager", "fsl", "mask.nii.gz")
+  paths <- shared_data("wager", "*.img")
+  expected <- RNifti::xform(RNifti::readNifti(mask))
+  for (quaternion in c(TRUE, FALSE)) {
+    expect_equal(RNifti::xform(read_image(paths[1]), quaternion), expected, ignore_attr = TRUE)
+  }
+  values <- as.matrix(fmri_study(paths[1:12], mask))
+  t_map <- RNifti::readNifti(shared_data("wager", "fsl", "first12_tstat1.nii.gz"))
+  expect_close(colMeans(values) / apply(values, 2, sd) * sqrt(12), t_map[RNifti::readNifti(mask) > 0], 1e-4)
+})
+
+test_that("one brain in both storage orders is one mask", {
+  left_right <- shared_data("formats", "nifti", "mniLR.nii.gz")
+  masked <- \(mask) as.matrix(fmri_study(left_right, read_image(mask) > 100, rescale = FALSE))
+  flipped <- read_image(shared_data("formats", "nifti", "mniRL.nii.gz"))
+  flipped[flipped <= 100] <- 0
+  expect_identical(as.matrix(fmri_study(left_right, flipped, rescale = FALSE)), masked(left_right))
+})

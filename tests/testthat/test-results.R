@@ -1,0 +1,65 @@
+every_result <- function() {
+  study <- simulate_study(2, 30, c(12, 12, 10), k = 2, seed = 1)
+  networks <- group_ica(study, 2, seed = 1)
+  list(
+    study = study,
+    pca = fit_pca(study, 2),
+    k = choose_k(study, "white", 3, seed = 1),
+    ica = networks,
+    dual = dual_regression(study, networks)
+  )
+}
+
+test_that("every result prints, summarises and survives saving", {
+  for (result in every_result()) {
+    copy <- unserialize(serialize(result, NULL))
+    expect_output(print(copy), "2 runs of 2 subjects, 60 volumes")
+    expect_output(print(summary(copy)), names(tidy(result))[2])
+    expect_identical(tidy(copy), tidy(result))
+    expect_identical(nrow(glance(copy)), 1L)
+    copy$format_version <- 2L
+    expect_refusal(tidy(copy), "format version 2")
+  }
+})
+
+test_that("objects stored in format 1 open whole and feed the next step", {
+  stored <- readRDS(test_path("fixtures", "format-1.rds"))
+  study <- stored$study
+  expect_close(spatial_maps(stored$pca), spatial_maps(fit_pca(study, 2)), 1e-8)
+  expect_close(spatial_maps(stored$ica, "z"), spatial_maps(group_ica(study, 2, seed = 1), "z"), 1e-2)
+  again <- dual_regression(study, stored$ica)
+  expect_equal(tidy(stored$dual), tidy(again))
+  expect_close(as_image(stored$dual, subject = 2), as_image(again, subject = 2), 1e-6)
+  expect_identical(glance(stored$k)$k, 2L)
+})
+
+test_that("predict() centres a matrix as prcomp() does, and runs on their own", {
+  old <- lab$run[1:150, ]
+  new <- lab$run[151:200, ] + 1
+  fit <- fit_pca(old, 3, scale = "sd")
+  expected <- predict(prcomp(old, scale. = TRUE), new)[, 1:3]
+  expect_same_rows(t(predict(fit, new)), t(expected), 1e-9)
+  expect_equal(predict(fit, new[1, , drop = FALSE]), predict(fit, new)[1, , drop = FALSE])
+  expect_equal(predict(fit, list(new)), centre(predict(fit, new)))
+  expect_refusal(predict(fit, new[, -1]), "359")
+  expect_refusal(predict(fit, replace(new, 53, NA)), "row 3, column 2")
+
+  results <- every_result()
+  for (fit in results[c("pca", "ica")]) {
+    expect_equal(predict(fit, results$study), time_courses(fit), tolerance = 1e-4)
+  }
+})
+
+test_that("a group fit gives lists, even of one run", {
+  fit <- group_ica(lab$run, 2, seed = 1)
+  expect_identical(lapply(time_courses(fit), dim), list(`1` = c(200L, 2L)))
+  expect_identical(lapply(fitted(fit), dim), list(`1` = c(200L, 360L)))
+})
+
+test_that("accessors refuse what they cannot give", {
+  fit <- fit_pca(lab$run, 2)
+  expect_refusal(spatial_maps(fit, "z"), "what")
+  expect_refusal(spatial_maps(fit, subject = 1), "no argument `subject`")
+  expect_refusal(fitted(fit, 3), "from 0 to 2")
+  expect_refusal(time_courses(lab$run), "must be a fit")
+})
