@@ -101,7 +101,12 @@ as_numeric_matrix <- function(x, label) {
 }
 
 # `columns` numbers the columns as the user knows them.
-require_finite <- function(x, label, columns = seq_len(ncol(x)), allow_na = FALSE) {
+require_finite <- function(
+  x,
+  label,
+  columns = seq_len(ncol(x)),
+  allow_na = FALSE
+) {
   bad <- if (allow_na) is.infinite(x) else !is.finite(x)
   if (any(bad)) {
     at <- arrayInd(which.max(bad), dim(x))

@@ -34,7 +34,12 @@ dual_regression <- function(x, networks, normalize = TRUE) {
   require_volumes(study, nrow(maps))
   courses <- regress_volumes(study, maps)
   deviations <- lapply(courses, \(course) apply(course, 2, stats::sd))
-  solvers <- Map(course_solver, courses, run_labels(study), list(map_sizes(maps)))
+  solvers <- Map(
+    course_solver,
+    courses,
+    run_labels(study),
+    list(map_sizes(maps))
+  )
 
   units <- subject_units(study$runs)
   n_units <- nrow(units$table)
@@ -90,8 +95,16 @@ regress_volumes <- function(
   if (length(columns) < ncol(maps)) {
     maps <- maps[, columns, drop = FALSE]
   }
-  data <- study_data(study, voxels = study$space$voxels[columns], centred = centred)
-  courses <- core(cpp_combine_voxels, data, map_solver(maps, weights[columns], intercept))
+  data <- study_data(
+    study,
+    voxels = study$space$voxels[columns],
+    centred = centred
+  )
+  courses <- core(
+    cpp_combine_voxels,
+    data,
+    map_solver(maps, weights[columns], intercept)
+  )
   colnames(courses) <- rownames(maps)
   split_by_run(courses, study$runs)
 }
@@ -99,7 +112,9 @@ regress_volumes <- function(
 # The matrix that turns a volume into its coefficients on the maps, by least
 # squares with voxels multiplied by `weights`.
 map_solver <- function(maps, weights, intercept) {
-  weigh <- function(x) if (is.null(weights)) x else x * rep(weights, each = nrow(x))
+  weigh <- function(x) {
+    if (is.null(weights)) x else x * rep(weights, each = nrow(x))
+  }
   fit <- core(cpp_least_squares, weigh(maps), intercept)
   collinear <- as.character(component_labels(maps)[fit$collinear])
   if (length(collinear) > 0) {

@@ -174,7 +174,11 @@ matching_voxels <- function(voxels, grid, other, label) {
     has_orientation(other) &&
     grid_size(grid) == grid_size(other)
   if (comparable) {
-    found <- locate(arrayInd(seq_len(grid_size(grid)), grid$dim) - 1, grid, other)
+    found <- locate(
+      arrayInd(seq_len(grid_size(grid)), grid$dim) - 1,
+      grid,
+      other
+    )
     index <- round(found)
     positions <- drop(index %*% cumprod(c(1, other$dim[1:2]))) + 1
     same_points <- max(abs(found - index)) <= grid_tolerance &&

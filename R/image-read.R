@@ -20,7 +20,8 @@ read_image <- function(path) {
 # header's `tr`, and the `parts` that the core decodes. No value has been read.
 
 is_image <- function(x) {
-  is.character(x) && is.null(dim(x)) ||
+  is.character(x) &&
+    is.null(dim(x)) ||
     inherits(x, "niftiImage") ||
     length(dim(x)) > 2
 }
@@ -144,7 +145,10 @@ header_dim <- function(header, path) {
     )
   }
   if (sum(dim[-(1:3)] > 1) > 1) {
-    abort_file(path, paste("it has more than four dimensions:", format_dim(dim)))
+    abort_file(
+      path,
+      paste("it has more than four dimensions:", format_dim(dim))
+    )
   }
   dim
 }

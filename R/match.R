@@ -19,7 +19,11 @@
 #' match_components(fit, lab$time_courses, what = "time_courses")
 match_components <- function(x, reference, what = c("maps", "time_courses")) {
   what <- check_choice(what, c("maps", "time_courses"), "what")
-  rows <- if (what == "maps") map_rows(x, reference) else course_rows(x, reference)
+  rows <- if (what == "maps") {
+    map_rows(x, reference)
+  } else {
+    course_rows(x, reference)
+  }
   require_distinct(rows$reference)
   r <- core(cpp_correlate_rows, rows$x, rows$reference)
   constant <- as.character(which(is.na(r[, 1])))
@@ -56,7 +60,11 @@ map_rows <- function(x, reference) {
 }
 
 course_rows <- function(x, reference) {
-  rows <- Map(as_course_rows, list(x = x, reference = reference), c("`x`", "`reference`"))
+  rows <- Map(
+    as_course_rows,
+    list(x = x, reference = reference),
+    c("`x`", "`reference`")
+  )
   if (ncol(rows$x) != ncol(rows$reference)) {
     abort_input(
       "{.arg reference} must be time x components with {ncol(rows$x)} rows, not
@@ -88,7 +96,9 @@ require_distinct <- function(reference) {
   labels <- as.character(component_labels(reference))
   constant <- labels[is.na(diag(r))]
   if (length(constant) > 0) {
-    abort_input("In {.arg reference}, {cli::qty(constant)}component{?s} {constant} {?is/are} constant.")
+    abort_input(
+      "In {.arg reference}, {cli::qty(constant)}component{?s} {constant} {?is/are} constant."
+    )
   }
   twins <- labels[rowSums(abs(r) > 1 - 1e-9) > 1]
   if (length(twins) > 0) {

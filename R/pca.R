@@ -34,7 +34,9 @@ fit_pca <- function(x, k = NULL, center = TRUE, scale = "none") {
   check_flag(center, "center")
   scale <- check_choice(scale, voxel_scales, "scale")
   if (scale == "noise" && is.null(k)) {
-    abort_input('{.code scale = "noise"} needs {.arg k} to tell signal from noise.')
+    abort_input(
+      '{.code scale = "noise"} needs {.arg k} to tell signal from noise.'
+    )
   }
   study <- if (center) as_study(x) else with_constant_voxels(x)
   is_group <- nrow(study$runs) > 1

@@ -23,7 +23,10 @@ fitted.neuroica_fit <- function(object, k = NULL, ...) {
   check_no_dots(...)
   maps <- spatial_maps(object)
   kept <- seq_len(check_count(k %||% object$k, "k", min = 0, max = object$k))
-  courses <- split_by_run(object$time_courses[, kept, drop = FALSE], object$runs)
+  courses <- split_by_run(
+    object$time_courses[, kept, drop = FALSE],
+    object$runs
+  )
   runs <- Map(
     function(course, centre) {
       # The centre is one more map, with a constant time course.
@@ -57,7 +60,12 @@ predict.neuroica_fit <- function(object, newdata = NULL, ...) {
   }
   study <- as_study(newdata)
   on_study <- function(rows) {
-    move_maps(with_unused(rows, object$space, NA), object$space, study$space, "The fit")
+    move_maps(
+      with_unused(rows, object$space, NA),
+      object$space,
+      study$space,
+      "The fit"
+    )
   }
   courses <- regress_volumes(
     study,
@@ -72,7 +80,10 @@ predict.neuroica_fit <- function(object, newdata = NULL, ...) {
 predict_rows <- function(fit, newdata, intercept) {
   values <- as_numeric_matrix(newdata, "`newdata`")
   columns <- plain_grid(length(fit$space$voxels), voxel_names(fit$space))
-  difference <- grid_difference(plain_grid(ncol(values), colnames(values)), columns)
+  difference <- grid_difference(
+    plain_grid(ncol(values), colnames(values)),
+    columns
+  )
   if (!is.null(difference)) {
     abort_input(c("{.arg newdata} does not match the fit.", x = "{difference}"))
   }

@@ -3,7 +3,11 @@
 print_heading <- function(x, title, ...) {
   sizes <- glance_sizes(x)
   runs <- if (sizes$runs > 1) {
-    paste(count_of(sizes$runs, "run"), "of", count_of(sizes$subjects, "subject"))
+    paste(
+      count_of(sizes$runs, "run"),
+      "of",
+      count_of(sizes$subjects, "subject")
+    )
   }
   unused <- length(x$space$voxels) - sizes$voxels
   data <- c(
@@ -37,7 +41,11 @@ print.neuroica_study <- function(x, ...) {
     "fMRI study",
     if (is_volume(grid)) {
       paste(
-        c("Grid:", format_dim(grid$dim), if (has_orientation(grid)) axis_codes(grid)),
+        c(
+          "Grid:",
+          format_dim(grid$dim),
+          if (has_orientation(grid)) axis_codes(grid)
+        ),
         collapse = " "
       )
     },
@@ -46,7 +54,10 @@ print.neuroica_study <- function(x, ...) {
       sprintf("Repetition time: %s s (%s)", format_range(runs$tr), sources)
     },
     if (!anyNA(runs$baseline)) {
-      sprintf("Rescaled to percent of baseline (%s)", format_range(runs$baseline))
+      sprintf(
+        "Rescaled to percent of baseline (%s)",
+        format_range(runs$baseline)
+      )
     } else if (x$rescale) {
       "Not rescaled: the data have no baseline"
     } else {

@@ -5,7 +5,10 @@
 format_version <- 1L
 
 new_object <- function(class, ...) {
-  structure(list(format_version = format_version, ...), class = c(class, "neuroica"))
+  structure(
+    list(format_version = format_version, ...),
+    class = c(class, "neuroica")
+  )
 }
 
 # A result keeps its study's space and table of runs, and none of its data.

@@ -52,14 +52,26 @@ simulate_study <- function(
   group <- factor(rep_len(c("control", "patient"), n_subjects))
   # Streams 0 and 1 serve the study, and each subject has the next two.
   maps <- simulated_maps(brain$positions, k, seed)
-  amplitudes <- 2 * exp(0.1 * cpp_normal_matrix(n_subjects, k, seed, 1)) *
+  amplitudes <- 2 *
+    exp(0.1 * cpp_normal_matrix(n_subjects, k, seed, 1)) *
     (1 + outer(group == "patient", effect))
   courses <- lapply(seq_len(n_subjects), function(i) {
-    smooth_courses(cpp_normal_matrix(n_volumes, k, seed, 2 * i), amplitudes[i, ])
+    smooth_courses(
+      cpp_normal_matrix(n_volumes, k, seed, 2 * i),
+      amplitudes[i, ]
+    )
   })
   run <- function(i) {
     percent <- 10
-    core(cpp_simulate_run, percent * courses[[i]], maps, 100 * percent, percent * noise, seed, 2 * i + 1)
+    core(
+      cpp_simulate_run,
+      percent * courses[[i]],
+      maps,
+      100 * percent,
+      percent * noise,
+      seed,
+      2 * i + 1
+    )
   }
 
   runs <- if (is.null(dir)) {
@@ -87,7 +99,11 @@ simulate_study <- function(
 }
 
 network_effects <- function(effect, k) {
-  if (!is.numeric(effect) || length(effect) > k || !all(is.finite(effect) & effect > -1)) {
+  if (
+    !is.numeric(effect) ||
+      length(effect) > k ||
+      !all(is.finite(effect) & effect > -1)
+  ) {
     abort_input(
       "{.arg effect} must be up to {k} number{?s} above -1, not {describe(effect)}."
     )

@@ -161,7 +161,8 @@ report_mask <- function(study, varying, automatic) {
     "constant or not finite"
   }
   # A run is costly if it lacks a twentieth of what at least half the runs have.
-  common <- tabulate(unlist(varying), grid_size(study$grid)) >= length(varying) / 2
+  common <- tabulate(unlist(varying), grid_size(study$grid)) >=
+    length(varying) / 2
   lost <- vapply(varying, \(voxels) sum(common) - sum(common[voxels]), 0)
   costly <- paste0(run_labels(study), " (", format_count(lost), ")")[
     lost > 0.05 * sum(common)

@@ -17,7 +17,11 @@ open_runs <- function(runs) {
   # Entries with one key form a run if each is a single volume.
   is_volume <- vapply(sources, \(s) !is.null(s$grid) && s$n_volumes == 1, NA)
   in_series <- !entries$key %in% entries$key[!is_volume]
-  first <- ifelse(in_series, match(entries$key, entries$key), seq_along(sources))
+  first <- ifelse(
+    in_series,
+    match(entries$key, entries$key),
+    seq_along(sources)
+  )
   sources <- unname(lapply(split(sources, first), join_series))
 
   table <- lapply(entries$ids, \(id) id[unique(first)])
@@ -40,7 +44,11 @@ list_entries <- function(runs) {
   subjects <- if (!is.null(names(runs))) check_ids(names(runs), "run's name")
   several <- vapply(runs, \(run) is_image(run) && is.character(run), NA) &
     lengths(runs) != 1
-  inputs <- Map(\(run, paths) if (paths) as.list(run) else list(run), runs, several)
+  inputs <- Map(
+    \(run, paths) if (paths) as.list(run) else list(run),
+    runs,
+    several
+  )
   if (any(lengths(inputs) == 0)) {
     abort_input("Run {which(lengths(inputs) == 0)[1]} has no files.")
   }
@@ -66,7 +74,11 @@ table_entries <- function(runs) {
   # A column with no value at all says that the study has no such level.
   columns <- columns[columns == "subject" | colSums(!is.na(runs[columns])) > 0]
   ids <- Map(check_ids, runs[columns], columns)
-  list(inputs = as.list(as.character(runs$path)), ids = ids, key = row_keys(ids))
+  list(
+    inputs = as.list(as.character(runs$path)),
+    ids = ids,
+    key = row_keys(ids)
+  )
 }
 
 check_ids <- function(ids, what) {

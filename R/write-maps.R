@@ -29,7 +29,9 @@ write_maps <- function(x, path, ..., overwrite = FALSE) {
     return(write_images(path, \(i) maps, x$space, overwrite))
   }
   if (!inherits(x, "neuroica_dual") || ...length() > 0) {
-    abort_input("{.arg path} must end in .nii or .nii.gz, unlike {.file {path}}.")
+    abort_input(
+      "{.arg path} must end in .nii or .nii.gz, unlike {.file {path}}."
+    )
   }
   units <- x$subjects
   maps <- function(i) {

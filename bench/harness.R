@@ -13,7 +13,10 @@ measure <- function(work) {
     gc(full = FALSE)
     start <- Sys.time()
     answer <- suppressMessages(suppressWarnings(work()))
-    list(seconds = as.double(Sys.time() - start, units = "secs"), answer = answer)
+    list(
+      seconds = as.double(Sys.time() - start, units = "secs"),
+      answer = answer
+    )
   }
   first <- once()
   if (first$seconds < 5) {
@@ -31,18 +34,25 @@ run_peer <- function(command, script, job, env = character()) {
   path <- tempfile(fileext = ".json")
   on.exit(unlink(c(job$out, path)))
   jsonlite::write_json(job, path, auto_unbox = TRUE)
-  setup$run("env", c(
-    c("-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"),
-    paste0(c("OPENBLAS", "OMP"), "_NUM_THREADS=", threads),
-    env,
-    c(command, file.path(setup$root, "bench", script), path)
-  ))
+  setup$run(
+    "env",
+    c(
+      c("-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"),
+      paste0(c("OPENBLAS", "OMP"), "_NUM_THREADS=", threads),
+      env,
+      c(command, file.path(setup$root, "bench", script), path)
+    )
+  )
   values <- readBin(job$out, "double", file.size(job$out) / 8)
   list(seconds = values[1], answer = values[-1])
 }
 
 python <- function(task, ...) {
-  run_peer(file.path(peers, "bin", "python"), "peers.py", list(task = task, ...))
+  run_peer(
+    file.path(peers, "bin", "python"),
+    "peers.py",
+    list(task = task, ...)
+  )
 }
 
 r_peer <- function(task, ...) {
@@ -73,16 +83,36 @@ compare <- function(work, ours, name, peer, target, error, allowed) {
 
 print_setting <- function() {
   cpu <- if (file.exists("/proc/cpuinfo")) {
-    sub(".*: ", "", grep("model name", readLines("/proc/cpuinfo"), value = TRUE)[1])
+    sub(
+      ".*: ",
+      "",
+      grep("model name", readLines("/proc/cpuinfo"), value = TRUE)[1]
+    )
   }
-  cat(cpu, " with ", neuroica::engine_info()$instruction_set, ", ", threads, " threads\n", sep = "")
-  cat(R.version.string, " on ", basename(extSoftVersion()[["BLAS"]]), "\n", sep = "")
+  cat(
+    cpu,
+    " with ",
+    neuroica::engine_info()$instruction_set,
+    ", ",
+    threads,
+    " threads\n",
+    sep = ""
+  )
+  cat(
+    R.version.string,
+    " on ",
+    basename(extSoftVersion()[["BLAS"]]),
+    "\n",
+    sep = ""
+  )
   python("versions")
   invisible()
 }
 
 print_table <- function(title, rows) {
-  time <- function(s) ifelse(s < 1, sprintf("%.3g ms", 1000 * s), sprintf("%.3g s", s))
+  time <- function(s) {
+    ifelse(s < 1, sprintf("%.3g ms", 1000 * s), sprintf("%.3g s", s))
+  }
   verdict <- ifelse(rows$ratio >= rows$target, "met", "MISSED")
   cat("\n== ", title, "\n", sep = "")
   print(
@@ -93,7 +123,11 @@ print_table <- function(title, rows) {
       time = time(rows$theirs),
       ratio = sprintf("%.2f", rows$ratio),
       target = ifelse(is.na(rows$target), "", paste(rows$target, verdict)),
-      difference = sprintf("%.0e %s", rows$error, ifelse(rows$agrees, "agrees", "DISAGREES"))
+      difference = sprintf(
+        "%.0e %s",
+        rows$error,
+        ifelse(rows$agrees, "agrees", "DISAGREES")
+      )
     ),
     row.names = FALSE,
     right = FALSE

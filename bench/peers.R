@@ -12,7 +12,13 @@ tasks <- list(
   ica = function() {
     set.seed(1)
     samples <- t(x) - colMeans(x)
-    fit <- fastICA::fastICA(samples, job$k, method = "C", maxit = job$iterations, tol = 0)
+    fit <- fastICA::fastICA(
+      samples,
+      job$k,
+      method = "C",
+      maxit = job$iterations,
+      tol = 0
+    )
     c(t(fit$S))
   }
 )
@@ -20,6 +26,9 @@ tasks <- list(
 invisible(lapply(c("RSpectra", "fastICA"), loadNamespace))
 seconds <- system.time(answer <- tasks[[job$task]]())[["elapsed"]]
 if (seconds < 5) {
-  seconds <- stats::median(replicate(3, system.time(tasks[[job$task]]())[["elapsed"]]))
+  seconds <- stats::median(replicate(
+    3,
+    system.time(tasks[[job$task]]())[["elapsed"]]
+  ))
 }
 writeBin(c(seconds, answer), job$out)

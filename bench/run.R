@@ -5,7 +5,12 @@
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub("~+~", " ", script, fixed = TRUE))))
+setup$root <- dirname(dirname(normalizePath(gsub(
+  "~+~",
+  " ",
+  script,
+  fixed = TRUE
+))))
 sys.source(file.path(setup$root, "tools", "setup.R"), setup)
 
 setup$install_neuroica()
@@ -24,14 +29,22 @@ sys.source(file.path(setup$root, "bench", "workloads.R"), harness)
 
 groups <- commandArgs(trailingOnly = TRUE)
 all_groups <- names(harness$workloads)
-groups <- if (length(groups) > 0) match.arg(groups, all_groups, TRUE) else all_groups
+groups <- if (length(groups) > 0) {
+  match.arg(groups, all_groups, TRUE)
+} else {
+  all_groups
+}
 
 harness$print_setting()
-agreed <- vapply(groups, function(group) {
-  rows <- harness$workloads[[group]]()
-  harness$print_table(group, rows)
-  all(rows$agrees)
-}, NA)
+agreed <- vapply(
+  groups,
+  function(group) {
+    rows <- harness$workloads[[group]]()
+    harness$print_table(group, rows)
+    all(rows$agrees)
+  },
+  NA
+)
 if (!all(agreed)) {
   stop("Some answers disagree with a peer's.", call. = FALSE)
 }

@@ -8,7 +8,9 @@ compare <- get("compare")
 
 brain_3mm <- c(61, 73, 61)
 
-relative_error <- function(ours, theirs) max(abs(ours - theirs)) / max(abs(theirs))
+relative_error <- function(ours, theirs) {
+  max(abs(ours - theirs)) / max(abs(theirs))
+}
 
 # Laplace sources in white noise, for shapes that are no brain.
 mixture <- function(volumes, voxels, sources) {
@@ -30,8 +32,14 @@ without_global_signal <- function(x) {
 pca_row <- function(work, ours, name, peer, target) {
   fit <- ours$answer
   values <- seq_len(fit$k)
-  first <- abs(stats::cor(neuroica::time_courses(fit)[, 1], peer$answer[-values]))
-  error <- max(relative_error(fit$singular_values[values], peer$answer[values]), 1 - first)
+  first <- abs(stats::cor(
+    neuroica::time_courses(fit)[, 1],
+    peer$answer[-values]
+  ))
+  error <- max(
+    relative_error(fit$singular_values[values], peer$answer[values]),
+    1 - first
+  )
   compare(work, ours, name, peer, target, error, 1e-5)
 }
 
@@ -46,7 +54,17 @@ ica_row <- function(work, ours, name, peer, target, planted, temporal = FALSE) {
 
 # Exactly `iterations`, as tol = 0 is never met.
 fixed_ica <- function(x, k, iterations, ...) {
-  measure(\() neuroica::fit_ica(x, k, restarts = 1, max_iter = iterations, tol = 0, seed = 1, ...))
+  measure(\() {
+    neuroica::fit_ica(
+      x,
+      k,
+      restarts = 1,
+      max_iter = iterations,
+      tol = 0,
+      seed = 1,
+      ...
+    )
+  })
 }
 
 # Nulls differ by chance, and agree on the mean of their spectra.
@@ -69,7 +87,9 @@ standard_run <- function() {
   list(path = path, mask = mask)
 }
 
-read_runs <- function(paths, mask) neuroica::fmri_study(paths, mask, rescale = FALSE)
+read_runs <- function(paths, mask) {
+  neuroica::fmri_study(paths, mask, rescale = FALSE)
+}
 
 run_group <- function() {
   run <- standard_run()
@@ -87,13 +107,39 @@ run_group <- function() {
   rbind(
     pca_row("PCA, study", pca_study, "scikit-learn float32", sklearn_32, 2.5),
     pca_row("PCA, matrix", pca, "scikit-learn float64", sklearn_64, 2.5),
-    pca_row("PCA, matrix", pca, "RSpectra", r_peer("pca", data = data, k = 30), 20),
+    pca_row(
+      "PCA, matrix",
+      pca,
+      "RSpectra",
+      r_peer("pca", data = data, k = 30),
+      20
+    ),
     shuffle_row("Shuffle, study", shuffle(study), "NumPy float32", numpy, 7),
     shuffle_row("Shuffle, matrix", null, "NumPy float32", numpy, 7),
-    shuffle_row("Shuffle, matrix", null, "NumPy float32, threaded shuffle", python("shuffle", data = data, threaded = TRUE), 2),
-    ica_row("FastICA, study", fixed_ica(study, 30, 200), "scikit-learn float32", sklearn, 3.5, 20),
+    shuffle_row(
+      "Shuffle, matrix",
+      null,
+      "NumPy float32, threaded shuffle",
+      python("shuffle", data = data, threaded = TRUE),
+      2
+    ),
+    ica_row(
+      "FastICA, study",
+      fixed_ica(study, 30, 200),
+      "scikit-learn float32",
+      sklearn,
+      3.5,
+      20
+    ),
     ica_row("FastICA, matrix", ica, "scikit-learn float32", sklearn, 3.5, 20),
-    ica_row("FastICA, matrix", ica, "fastICA", r_peer("ica", data = data, k = 30, iterations = 200), 30, 20)
+    ica_row(
+      "FastICA, matrix",
+      ica,
+      "fastICA",
+      r_peer("ica", data = data, k = 30, iterations = 200),
+      30,
+      20
+    )
   )
 }
 
@@ -105,18 +151,30 @@ kernel_group <- function() {
   rows <- lapply(c("float32", "float64"), function(dtype) {
     peer <- python("product", data = share(a), dtype = dtype, repeats = 1000)
     settings <- list(
-      single = dtype == "float32", repeats = 1000, transpose_a = FALSE,
-      transpose_b = FALSE, accumulate = FALSE, lower_only = FALSE
+      single = dtype == "float32",
+      repeats = 1000,
+      transpose_a = FALSE,
+      transpose_b = FALSE,
+      accumulate = FALSE,
+      lower_only = FALSE
     )
     lapply(neuroica::engine_info()$available, function(set) {
       old <- options(neuroica.instruction_set = set)
       on.exit(options(old))
-      ours <- measure(\() engine$core(engine$cpp_kernel_product, a, a, a, settings))
-      rate <- \(run) sprintf("%.0f GFLOP/s", 2 * 192^3 * 1000 / run$seconds / 1e9)
+      ours <- measure(\() {
+        engine$core(engine$cpp_kernel_product, a, a, a, settings)
+      })
+      rate <- \(run) {
+        sprintf("%.0f GFLOP/s", 2 * 192^3 * 1000 / run$seconds / 1e9)
+      }
       compare(
-        paste("Product", dtype, set, rate(ours), sep = ", "), ours,
-        paste("OpenBLAS", rate(peer), sep = ", "), peer, NA,
-        relative_error(c(ours$answer), peer$answer), 1e-5
+        paste("Product", dtype, set, rate(ours), sep = ", "),
+        ours,
+        paste("OpenBLAS", rate(peer), sep = ", "),
+        peer,
+        NA,
+        relative_error(c(ours$answer), peer$answer),
+        1e-5
       )
     })
   })
@@ -130,14 +188,20 @@ shape_rows <- function(x, k, planted, iterations = 50) {
   on.exit(unlink(data$path))
   rbind(
     pca_row(
-      paste("PCA,", shape), measure(\() neuroica::fit_pca(x, k)),
-      "scikit-learn float64", python("pca", data = data, k = k, dtype = "float64"), 2
+      paste("PCA,", shape),
+      measure(\() neuroica::fit_pca(x, k)),
+      "scikit-learn float64",
+      python("pca", data = data, k = k, dtype = "float64"),
+      2
     ),
     ica_row(
       paste("FastICA,", shape),
       fixed_ica(x, k, iterations, domain = if (tall) "temporal" else "spatial"),
-      "scikit-learn float32", python("ica", data = data, k = k, iterations = iterations),
-      2, planted, tall
+      "scikit-learn float32",
+      python("ica", data = data, k = k, iterations = iterations),
+      2,
+      planted,
+      tall
     )
   )
 }
@@ -147,10 +211,16 @@ shapes_group <- function() {
   wide <- mixture(300, 70000, 20)
   rbind(
     shape_rows(lab, 2, 2),
-    shuffle_row("Shuffle, 200 x 360", shuffle(lab), "NumPy float32", python("shuffle", data = share(lab), threaded = FALSE), 2),
+    shuffle_row(
+      "Shuffle, 200 x 360",
+      shuffle(lab),
+      "NumPy float32",
+      python("shuffle", data = share(lab), threaded = FALSE),
+      2
+    ),
     shape_rows(mixture(1200, 91282, 20), 30, 20),
     shape_rows(mixture(300, 230000, 20), 30, 20),
-    shape_rows(mixture(1e6, 64, 20), 30, 20),
+    shape_rows(mixture(1e6, 64, 20), 20, 20),
     shape_rows(wide, 100, 20),
     shape_rows(wide, 200, 20)
   )
@@ -158,7 +228,14 @@ shapes_group <- function() {
 
 files_group <- function() {
   folder <- tempfile()
-  study <- neuroica::simulate_study(20, 200, brain_3mm, k = 30, dir = folder, seed = 1)
+  study <- neuroica::simulate_study(
+    20,
+    200,
+    brain_3mm,
+    k = 30,
+    dir = folder,
+    seed = 1
+  )
   paths <- neuroica::tidy(study)$path
   truth <- study$truth$maps
   mask <- neuroica::write_maps(study, file.path(folder, "mask.nii.gz"))
@@ -177,12 +254,29 @@ files_group <- function() {
   rbind(
     pca_row("PCA, 1 file", pca, "nibabel and scikit-learn", sklearn, 2),
     compare(
-      sprintf("Group ICA, 20 files, recovery %.2f", recovered[1]), ica,
-      sprintf("CanICA, recovery %.2f", recovered[2]), canica,
-      8, max(0, diff(recovered)), 0.01
+      sprintf("Group ICA, 20 files, recovery %.2f", recovered[1]),
+      ica,
+      sprintf("CanICA, recovery %.2f", recovered[2]),
+      canica,
+      8,
+      max(0, diff(recovered)),
+      0.01
     ),
-    compare("Dual regression, 20 files", dual, "nibabel and NumPy", numpy, 4, relative_error(c(last), numpy$answer), 1e-4)
+    compare(
+      "Dual regression, 20 files",
+      dual,
+      "nibabel and NumPy",
+      numpy,
+      4,
+      relative_error(c(last), numpy$answer),
+      1e-4
+    )
   )
 }
 
-workloads <- list(run = run_group, kernel = kernel_group, shapes = shapes_group, files = files_group)
+workloads <- list(
+  run = run_group,
+  kernel = kernel_group,
+  shapes = shapes_group,
+  files = files_group
+)

@@ -32,7 +32,8 @@ Voxels as_voxels(const Rcpp::IntegerVector& voxels) {
 }
 
 simd::Contrast as_contrast(const std::string& name) {
-  return as_choice<simd::Contrast>(name, {"logcosh", "exp", "skew", "kurtosis"});
+  return as_choice<simd::Contrast>(name,
+                                   {"logcosh", "exp", "skew", "kurtosis"});
 }
 
 }  // namespace neuroica::r

@@ -1,4 +1,5 @@
-// The instruction sets, and direct ways to the kernels for tests and benchmarks.
+// The instruction sets, and direct ways to the kernels for tests and
+// benchmarks.
 
 #include "ica/samples.h"
 #include "linalg/eigen.h"
@@ -16,7 +17,9 @@ arma::mat product_in(const arma::mat& a, const arma::mat& b, const arma::mat& c,
   const auto left = arma::conv_to<arma::Mat<T>>::from(a);
   const auto right = arma::conv_to<arma::Mat<T>>::from(b);
   auto result = arma::conv_to<arma::Mat<T>>::from(c);
-  const auto flag = [&](const char* name) { return Rcpp::as<bool>(options[name]); };
+  const auto flag = [&](const char* name) {
+    return Rcpp::as<bool>(options[name]);
+  };
   Multiplier<T> multiplier;
   for (int i = Rcpp::as<int>(options["repeats"]); i > 0; --i) {
     multiplier({flag("transpose_a") ? view(left).t() : view(left),
@@ -41,9 +44,10 @@ Rcpp::NumericMatrix cpp_kernel_product(const Rcpp::List& engine,
                                        const Rcpp::NumericMatrix& c,
                                        const Rcpp::List& options) {
   const Team team = r::start(engine);
-  const auto product =
-      Rcpp::as<bool>(options["single"]) ? product_in<float> : product_in<double>;
-  return r::to_matrix(product(r::as_mat(a), r::as_mat(b), r::as_mat(c), options));
+  const auto product = Rcpp::as<bool>(options["single"]) ? product_in<float>
+                                                         : product_in<double>;
+  return r::to_matrix(
+      product(r::as_mat(a), r::as_mat(b), r::as_mat(c), options));
 }
 
 // [[Rcpp::export(rng = false)]]

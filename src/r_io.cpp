@@ -33,8 +33,8 @@ Rcpp::XPtr<Run> to_pointer(Run run) {
 
 // f(run, column) for each of the voxels.
 template <typename F>
-std::vector<double> for_voxels(const Run& run, const Rcpp::IntegerVector& voxels,
-                               F f) {
+std::vector<double> for_voxels(const Run& run,
+                               const Rcpp::IntegerVector& voxels, F f) {
   const std::vector<int> columns = run.columns(r::as_voxels(voxels));
   std::vector<double> result(columns.size());
   std::transform(columns.begin(), columns.end(), result.begin(), f);
@@ -51,11 +51,18 @@ std::vector<double> cpp_read_values(const Rcpp::List& engine,
 }
 
 // [[Rcpp::export(rng = false)]]
-void cpp_write_image(const Rcpp::List& engine, const Rcpp::List& image, const std::string& path, const std::string& name) {
+void cpp_write_image(const Rcpp::List& engine, const Rcpp::List& image,
+                     const std::string& path, const std::string& name) {
   Team team = r::start(engine);
   const Rcpp::NumericMatrix volumes = image["volumes"];
   const Rcpp::RawVector header = image["header"];
-  write_image(team, {{header.begin(), header.end()}, r::view(volumes), r::as_voxels(image["voxels"]), Rcpp::as<size_t>(image["grid_size"]), Rcpp::as<bool>(image["gzip"])}, path, name);
+  write_image(team,
+              {{header.begin(), header.end()},
+               r::view(volumes),
+               r::as_voxels(image["voxels"]),
+               Rcpp::as<size_t>(image["grid_size"]),
+               Rcpp::as<bool>(image["gzip"])},
+              path, name);
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -77,7 +84,8 @@ Rcpp::List cpp_decode_runs(const Rcpp::List& engine, const Rcpp::List& runs,
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_matrix_run(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, const Rcpp::IntegerVector& voxels) {
+SEXP cpp_matrix_run(const Rcpp::List& engine, const Rcpp::NumericMatrix& x,
+                    const Rcpp::IntegerVector& voxels) {
   Team team = r::start(engine);
   Run run = matrix_run(team, x.begin(), x.nrow(), r::as_voxels(voxels));
   run.owner = std::make_shared<Rcpp::NumericMatrix>(x);

@@ -34,8 +34,10 @@ Rcpp::List cpp_least_squares(const Rcpp::List& engine,
                              const Rcpp::NumericMatrix& regressors,
                              bool intercept) {
   Team team = r::start(engine);
-  const LeastSquares fit = least_squares(team, r::as_mat(regressors), intercept);
-  const Rcpp::IntegerVector collinear(fit.collinear.begin(), fit.collinear.end());
+  const LeastSquares fit =
+      least_squares(team, r::as_mat(regressors), intercept);
+  const Rcpp::IntegerVector collinear(fit.collinear.begin(),
+                                      fit.collinear.end());
   return Rcpp::List::create(
       Rcpp::Named("solver") = r::to_matrix(fit.solver),
       Rcpp::Named("collinear") = Rcpp::IntegerVector(collinear + 1));

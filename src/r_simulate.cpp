@@ -8,7 +8,8 @@ using namespace neuroica;
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_normal_matrix(size_t rows, size_t cols, int seed,
                                       size_t stream) {
-  return r::to_matrix(normal_matrix(rows, cols, r::as_random(seed).fork(stream)));
+  return r::to_matrix(
+      normal_matrix(rows, cols, r::as_random(seed).fork(stream)));
 }
 
 // [[Rcpp::export(rng = false)]]

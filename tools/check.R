@@ -3,7 +3,12 @@
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub("~+~", " ", script, fixed = TRUE))))
+setup$root <- dirname(dirname(normalizePath(gsub(
+  "~+~",
+  " ",
+  script,
+  fixed = TRUE
+))))
 sys.source(file.path(setup$root, "tools", "setup.R"), setup)
 
 setup$need_suggested()
@@ -13,5 +18,9 @@ dir.create(folder, recursive = TRUE)
 setwd(folder)
 setup$r_cmd(c("build", setup$root))
 setup$r_cmd(c("check", "--no-manual", dir(pattern = "\\.tar\\.gz$")))
-status <- grep("^Status:", readLines("neuroica.Rcheck/00check.log"), value = TRUE)
+status <- grep(
+  "^Status:",
+  readLines("neuroica.Rcheck/00check.log"),
+  value = TRUE
+)
 quit(status = as.integer(any(grepl("ERROR|WARNING", status))))

@@ -5,7 +5,12 @@ usage <- "Rscript tools/demo.R [--k 10] [--seed 1] [--out folder] [run.nii.gz ..
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub("~+~", " ", script, fixed = TRUE))))
+setup$root <- dirname(dirname(normalizePath(gsub(
+  "~+~",
+  " ",
+  script,
+  fixed = TRUE
+))))
 sys.source(file.path(setup$root, "tools", "setup.R"), setup)
 
 parse_args <- function(args) {
@@ -50,19 +55,32 @@ timed <- function(step, value) {
 analyse <- function(settings) {
   simulated <- length(settings$runs) == 0
   study <- if (simulated) {
-    timed("Simulating", neuroica::simulate_study(dim = c(30, 36, 30), k = settings$k, seed = settings$seed))
+    timed(
+      "Simulating",
+      neuroica::simulate_study(
+        dim = c(30, 36, 30),
+        k = settings$k,
+        seed = settings$seed
+      )
+    )
   } else {
     timed("Reading", neuroica::fmri_study(settings$runs))
   }
   print(study)
   cat("\n")
-  networks <- timed("Group ICA", neuroica::group_ica(study, k = settings$k, seed = settings$seed))
+  networks <- timed(
+    "Group ICA",
+    neuroica::group_ica(study, k = settings$k, seed = settings$seed)
+  )
   print(summary(networks))
   if (simulated) {
     r <- neuroica::match_components(networks, study$truth$maps)$r
     cat(sprintf("\nMean correlation with the true maps: %.3f\n", mean(abs(r))))
   }
-  subjects <- timed("Dual regression", neuroica::dual_regression(study, networks))
+  subjects <- timed(
+    "Dual regression",
+    neuroica::dual_regression(study, networks)
+  )
 
   out <- if (is.null(settings$out)) unused_folder() else settings$out
   timed("Writing", {
@@ -71,8 +89,16 @@ analyse <- function(settings) {
     neuroica::write_maps(subjects, file.path(out, "subjects"))
   })
   engine <- neuroica::engine_info()
-  cat("\n", sprintf("%-16s %6.2f s\n", names(seconds$steps), seconds$steps), sep = "")
-  cat(sprintf("\nInstruction set: %s, threads: %d\n", engine$instruction_set, engine$threads))
+  cat(
+    "\n",
+    sprintf("%-16s %6.2f s\n", names(seconds$steps), seconds$steps),
+    sep = ""
+  )
+  cat(sprintf(
+    "\nInstruction set: %s, threads: %d\n",
+    engine$instruction_set,
+    engine$threads
+  ))
   cat("Maps written to ", normalizePath(out), "\n", sep = "")
 }
 

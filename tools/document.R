@@ -2,7 +2,12 @@
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub("~+~", " ", script, fixed = TRUE))))
+setup$root <- dirname(dirname(normalizePath(gsub(
+  "~+~",
+  " ",
+  script,
+  fixed = TRUE
+))))
 sys.source(file.path(setup$root, "tools", "setup.R"), setup)
 
 setup$need_system(c("libxml2-dev", "libuv1-dev", "clang-format"))

@@ -4,7 +4,12 @@
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub("~+~", " ", script, fixed = TRUE))))
+setup$root <- dirname(dirname(normalizePath(gsub(
+  "~+~",
+  " ",
+  script,
+  fixed = TRUE
+))))
 sys.source(file.path(setup$root, "tools", "setup.R"), setup)
 
 setup$need_system(c("libxml2-dev", "clang-format", "clang-tidy"))
@@ -25,21 +30,37 @@ layer_faults <- function(file) {
   if (is.na(own)) {
     return(paste(file, "is in no layer"))
   }
-  allowed <- paste0('"(', paste(layers[seq_len(own)], collapse = "|"), ")/[a-z_/]+\\.h\"")
+  allowed <- paste0(
+    '"(',
+    paste(layers[seq_len(own)], collapse = "|"),
+    ")/[a-z_/]+\\.h\""
+  )
   # Standard headers and Armadillo's have no suffix, and R's all have one.
   wrong <- lines[!grepl(allowed, lines) & !grepl("<([a-z_]+|zlib\\.h)>", lines)]
   sprintf("%s may not have %s", file, wrong)
 }
 
 compiler_flags <- function() {
-  makevars <- gsub("\\\\\n", "", paste(readLines("src/Makevars"), collapse = "\n"))
+  makevars <- gsub(
+    "\\\\\n",
+    "",
+    paste(readLines("src/Makevars"), collapse = "\n")
+  )
   defines <- regmatches(makevars, gregexpr("-D[A-Z0-9_=]+", makevars))[[1]]
   headers <- c(
     R.home("include"),
     system.file("include", package = "Rcpp"),
     system.file("include", package = "RcppArmadillo")
   )
-  c("-std=c++17", "-Isrc", rbind("-isystem", headers), defines, "-Wall", "-Wextra", "-Werror")
+  c(
+    "-std=c++17",
+    "-Isrc",
+    rbind("-isystem", headers),
+    defines,
+    "-Wall",
+    "-Wextra",
+    "-Werror"
+  )
 }
 
 # Runs a command on each source file, and gives what the failing ones print.
@@ -55,7 +76,9 @@ on_sources <- function(command, args) {
 
 complaints <- function(command, args) {
   output <- suppressWarnings(system2(command, shQuote(args), TRUE, TRUE))
-  if (!is.null(attr(output, "status"))) c(output, paste(basename(command), "failed"))
+  if (!is.null(attr(output, "status"))) {
+    c(output, paste(basename(command), "failed"))
+  }
 }
 
 checks <- list(
@@ -67,16 +90,35 @@ checks <- list(
     lints <- lintr::lint_dir(".")
     if (length(lints) > 0) utils::capture.output(print(lints))
   },
-  format = \() complaints("clang-format", c("--dry-run", "--Werror", setup$cpp_files())),
-  warnings = \() on_sources("g++", \(file) c(compiler_flags(), "-O2", "-c", file, "-o", nullfile())),
-  tidy = \() on_sources("clang-tidy", \(file) c("--quiet", file, "--", compiler_flags()))
+  format = \() {
+    complaints("clang-format", c("--dry-run", "--Werror", setup$cpp_files()))
+  },
+  warnings = \() {
+    on_sources("g++", \(file) {
+      c(compiler_flags(), "-O2", "-c", file, "-o", nullfile())
+    })
+  },
+  tidy = \() {
+    on_sources("clang-tidy", \(file) c("--quiet", file, "--", compiler_flags()))
+  }
 )
 
 wanted <- commandArgs(trailingOnly = TRUE)
-wanted <- if (length(wanted) > 0) match.arg(wanted, names(checks), TRUE) else names(checks)
-passed <- vapply(wanted, function(name) {
-  faults <- checks[[name]]()
-  writeLines(c(faults, paste0(name, if (length(faults) > 0) ": FAILED" else ": ok")))
-  length(faults) == 0
-}, NA)
+wanted <- if (length(wanted) > 0) {
+  match.arg(wanted, names(checks), TRUE)
+} else {
+  names(checks)
+}
+passed <- vapply(
+  wanted,
+  function(name) {
+    faults <- checks[[name]]()
+    writeLines(c(
+      faults,
+      paste0(name, if (length(faults) > 0) ": FAILED" else ": ok")
+    ))
+    length(faults) == 0
+  },
+  NA
+)
 quit(status = as.integer(!all(passed)))

@@ -36,14 +36,21 @@ dependencies <- use_library(
 # By Debian's names. Other systems are told what is needed.
 need_system <- function(packages) {
   if (!nzchar(Sys.which("apt-get"))) {
-    message("Assuming that these, or their like, are here: ", toString(packages))
+    message(
+      "Assuming that these, or their like, are here: ",
+      toString(packages)
+    )
     return(invisible())
   }
-  installed <- vapply(packages, function(package) {
-    query <- c("-W", shQuote("-f=${Status}"), package)
-    status <- suppressWarnings(system2("dpkg-query", query, TRUE, FALSE))
-    any(grepl("ok installed", status, fixed = TRUE))
-  }, NA)
+  installed <- vapply(
+    packages,
+    function(package) {
+      query <- c("-W", shQuote("-f=${Status}"), package)
+      status <- suppressWarnings(system2("dpkg-query", query, TRUE, FALSE))
+      any(grepl("ok installed", status, fixed = TRUE))
+    },
+    NA
+  )
   if (all(installed)) {
     return(invisible())
   }
@@ -53,7 +60,10 @@ need_system <- function(packages) {
     c("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq")
   )
   run(apt[1], c(apt[-1], "update"))
-  run(apt[1], c(apt[-1], "install", "-y", "--no-install-recommends", packages[!installed]))
+  run(
+    apt[1],
+    c(apt[-1], "install", "-y", "--no-install-recommends", packages[!installed])
+  )
 }
 
 # Entries are as in DESCRIPTION, such as "cli (>= 3.6.0)".
@@ -105,7 +115,11 @@ need_conda <- function(name, packages) {
   }
   conda <- Filter(nzchar, Sys.which(c("micromamba", "mamba", "conda")))
   if (length(conda) == 0) {
-    stop("Install micromamba, which fetches ", toString(packages), call. = FALSE)
+    stop(
+      "Install micromamba, which fetches ",
+      toString(packages),
+      call. = FALSE
+    )
   }
   unlink(prefix, recursive = TRUE)
   channel <- c("--override-channels", "-c", "conda-forge")
@@ -129,7 +143,12 @@ install_neuroica <- function(name = "default", cppflags = NULL) {
   }
   refresh(c("DESCRIPTION", "NAMESPACE", "R", "inst", "man"))
 
-  sources <- dir(file.path(root, "src"), "\\.(cpp|h)$|^Makevars", recursive = TRUE, full.names = TRUE)
+  sources <- dir(
+    file.path(root, "src"),
+    "\\.(cpp|h)$|^Makevars",
+    recursive = TRUE,
+    full.names = TRUE
+  )
   state <- c(unname(tools::md5sum(sources)), cppflags, R.version.string)
   stamp <- file.path(build, "sources.txt")
   if (!file.exists(stamp) || !identical(readLines(stamp), state)) {

@@ -4,7 +4,12 @@
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub("~+~", " ", script, fixed = TRUE))))
+setup$root <- dirname(dirname(normalizePath(gsub(
+  "~+~",
+  " ",
+  script,
+  fixed = TRUE
+))))
 sys.source(file.path(setup$root, "tools", "setup.R"), setup)
 
 args <- commandArgs(trailingOnly = TRUE)

@@ -28,6 +28,11 @@ struct Range {
     const size_t first = begin + index * length;
     return {first, std::min(end, first + length)};
   }
+
+  // Part number `index` of n parts that differ in size by at most 1.
+  Range part(size_t index, size_t n) const {
+    return {begin + size() * index / n, begin + size() * (index + 1) / n};
+  }
 };
 
 }  // namespace neuroica

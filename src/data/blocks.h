@@ -33,9 +33,6 @@ class Blocks {
       : team_(team),
         data_(data),
         length_(block_length(data.short_side())),
-        task_length_(length_ * std::clamp<size_t>(
-                                   data.long_side() / (length_ * kTasks), 1,
-                                   kMaxTaskBlocks)),
         workers_(team.size()) {}
 
   // Calls visit(block, worker) for every block.
@@ -80,18 +77,25 @@ class Blocks {
   // An odd number of cache lines, so that columns spread over the cache's sets.
   static size_t padded(size_t n) { return (ceil_div(n, kLine) | 1U) * kLine; }
 
-  size_t n_tasks() const { return ceil_div(data_.long_side(), task_length_); }
+  size_t n_blocks() const { return ceil_div(data_.long_side(), length_); }
+
+  // A round number of equal tasks keeps all threads busy to the end.
+  size_t n_tasks() const {
+    return std::min(n_blocks(),
+                    round_up(ceil_div(n_blocks(), kMaxTaskBlocks), kTasks));
+  }
 
   template <typename Visit>
   void run_task(size_t task, Worker& worker, Visit& visit) {
-    const Range span = Range{0, data_.long_side()}.block(task, task_length_);
-    for (size_t i = 0; i < span.n_blocks(length_); ++i) {
+    const Range all{0, data_.long_side()};
+    const Range blocks = Range{0, n_blocks()}.part(task, n_tasks());
+    for (size_t i = blocks.begin; i < blocks.end; ++i) {
       team_.checkpoint();
       worker.upcoming.clear();
-      if (data_.is_wide() && i + 1 < span.n_blocks(length_)) {
-        data_.announce(span.block(i + 1, length_), worker.upcoming);
+      if (data_.is_wide() && i + 1 < blocks.end) {
+        data_.announce(all.block(i + 1, length_), worker.upcoming);
       }
-      visit(load(span.block(i, length_), worker.block), worker);
+      visit(load(all.block(i, length_), worker.block), worker);
     }
   }
 
@@ -105,14 +109,14 @@ class Blocks {
     const Range rows = wide ? across : along;
     const Range cols = wide ? along : across;
     data_.load(rows, cols, buffer.data(), step);
-    const View<const T> values{buffer.data(), rows.size(), cols.size(), 1, step};
+    const View<const T> values{buffer.data(), rows.size(), cols.size(), 1,
+                               step};
     return {wide ? values : values.t(), along};
   }
 
   Team& team_;
   const Data& data_;
   size_t length_;
-  size_t task_length_;
   std::vector<Worker> workers_;
 };
 

@@ -14,11 +14,6 @@ void require_float_range(double size) {
       "The data must vary by between 1e-30 and 1e30. Change their unit.");
 }
 
-double weighted_norm(const arma::vec& squares, const arma::vec& weights) {
-  const arma::vec weighted = squares % weights;
-  return std::sqrt(simd::kernels().dot(weighted.memptr(), weights.memptr(), weights.n_elem));
-}
-
 }  // namespace
 
 Data::Data(const std::vector<const Run*>& runs,
@@ -33,11 +28,12 @@ Data::Data(const std::vector<const Run*>& runs,
         {&run, gains[i], {first, first + run.n_time}, run.columns(voxels)});
     const double storage =
         run.doubles ? 0 : std::numeric_limits<float>::epsilon();
-    for (size_t voxel = 0; voxel < voxels.size(); ++voxel) {
-      const int col = parts_.back().columns[voxel];
-      const double varying = square(gains[i]) * run.moments[col].sum_squares;
-      const double steady =
-          static_cast<double>(run.n_time) * square(gains[i] * run.mean(col));
+    const auto n = static_cast<double>(run.n_time);
+    const double gain = square(gains[i]);
+    const std::vector<int>& columns = parts_.back().columns;
+    for (size_t voxel = 0; voxel < columns.size(); ++voxel) {
+      const double varying = gain * run.moments[columns[voxel]].sum_squares;
+      const double steady = gain * n * square(run.mean(columns[voxel]));
       sum_squares_[voxel] += centred ? varying : varying + steady;
       rounding_squares_[voxel] +=
           square(run.epsilon) * (varying + steady) + square(storage) * varying;
@@ -70,7 +66,7 @@ Precision Data::stored_precision() const {
 }
 
 double Data::total_squares() const {
-  return square(weighted_norm(sum_squares_, weights_)) -
+  return weighted_squares_ -
          static_cast<double>(n_voxels()) *
              arma::accu(arma::square(shift_doubles_ / boost_));
 }
@@ -78,14 +74,20 @@ double Data::total_squares() const {
 // The norm of the input's rounding errors bounds what they add to a singular
 // value. The second term allows for the rounding of the decomposition itself.
 double Data::noise_floor() const {
-  return weighted_norm(rounding_squares_, weights_) / 2 +
-         1e-14 * weighted_norm(sum_squares_, weights_);
+  return std::sqrt(weighted_rounding_) / 2 +
+         1e-14 * std::sqrt(weighted_squares_);
 }
 
 void Data::set_weights(arma::vec weights) {
   weights_ = std::move(weights);
-  const double size = weighted_norm(sum_squares_, weights_) /
-                      std::sqrt(static_cast<double>(n_time() * n_voxels()));
+  const arma::vec squared = arma::square(weights_);
+  const auto weighted = [&](const arma::vec& squares) {
+    return simd::kernels().dot(squares.memptr(), squared.memptr(), n_voxels());
+  };
+  weighted_squares_ = weighted(sum_squares_);
+  weighted_rounding_ = weighted(rounding_squares_);
+  const double size =
+      std::sqrt(weighted_squares_ / static_cast<double>(n_time() * n_voxels()));
   require_float_range(size);
   boost_ = std::ldexp(1.0, -std::ilogb(size));
 }
@@ -118,7 +120,8 @@ void Data::load(Range rows, Range cols, T* out, size_t step) const {
     for (size_t voxel = cols.begin; voxel < cols.end; ++voxel) {
       const size_t col = part.columns[voxel];
       const size_t at = col * run.n_time + (first - part.rows.begin);
-      const double centre = centred_ ? run.moments[col].mean : -run.origins[col];
+      const double centre =
+          centred_ ? run.moments[col].mean : -run.origins[col];
       const double weight = part.gain * weights_[voxel] * boost_;
       T* to = out + (voxel - cols.begin) * step + (first - rows.begin);
       if (run.doubles != nullptr) {

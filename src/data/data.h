@@ -76,6 +76,8 @@ class Data {
   arma::vec sum_squares_;
   arma::vec rounding_squares_;
   arma::vec weights_;
+  double weighted_squares_ = 0;
+  double weighted_rounding_ = 0;
   double boost_ = 1;
   arma::vec shift_doubles_;
   arma::fvec shift_singles_;

@@ -10,7 +10,10 @@ namespace {
 template <typename T>
 struct Factor {
   explicit Factor(View<const double> from)
-      : rows{0, from.rows}, padded(round_up(from.rows, simd::kernels().lanes * sizeof(float) / sizeof(T)), from.cols) {
+      : rows{0, from.rows},
+        padded(round_up(from.rows,
+                        simd::kernels().lanes * sizeof(float) / sizeof(T)),
+               from.cols) {
     double largest = 0;
     for (size_t col = 0; col < from.cols; ++col) {
       for (size_t row = 0; row < from.rows; ++row) {
@@ -47,24 +50,27 @@ template <typename T>
 arma::mat gram_in(Team& team, const Data& data, const arma::mat& left) {
   const Factor<T> factor(view(left));
   const size_t n = left.is_empty() ? data.short_side() : left.n_rows;
-  arma::mat sum = Blocks<T>(team, data).sum(n, n, [&](auto block, auto& worker) {
-    const View<const T> s = left.is_empty()
-                                ? block.values
-                                : premultiply(factor, block.values, worker);
-    accumulate(s, s.t(), worker, true);
-  });
+  arma::mat sum =
+      Blocks<T>(team, data).sum(n, n, [&](auto block, auto& worker) {
+        const View<const T> s = left.is_empty()
+                                    ? block.values
+                                    : premultiply(factor, block.values, worker);
+        accumulate(s, s.t(), worker, true);
+      });
   sum *= std::pow(factor.scale / data.boost(), 2);
   return sum;
 }
 
 template <typename T>
-arma::mat gram_times_in(Team& team, const Data& data, const arma::mat& vectors) {
+arma::mat gram_times_in(Team& team, const Data& data,
+                        const arma::mat& vectors) {
   const Factor<T> factor(view(vectors).t());
-  arma::mat sum = Blocks<T>(team, data).sum(
-      vectors.n_rows, vectors.n_cols, [&](auto block, auto& worker) {
-        accumulate(block.values, premultiply(factor, block.values, worker).t(),
-                   worker);
-      });
+  arma::mat sum =
+      Blocks<T>(team, data)
+          .sum(vectors.n_rows, vectors.n_cols, [&](auto block, auto& worker) {
+            accumulate(block.values,
+                       premultiply(factor, block.values, worker).t(), worker);
+          });
   sum *= factor.scale / std::pow(data.boost(), 2);
   return sum;
 }
@@ -86,11 +92,13 @@ void combine_long_in(Team& team, const Data& data, View<const double> weights,
                      View<double> out) {
   const Factor<T> factor(weights);
   const arma::mat sum =
-      Blocks<T>(team, data).sum(factor.padded.n_rows, out.cols, [&](auto block, auto& worker) {
-        accumulate(view(factor.padded).col_range(block.along), block.values.t(),
-                   worker);
-      });
-  copy_scaled(view(sum).row_range(factor.rows), factor.scale / data.boost(), out);
+      Blocks<T>(team, data)
+          .sum(factor.padded.n_rows, out.cols, [&](auto block, auto& worker) {
+            accumulate(view(factor.padded).col_range(block.along),
+                       block.values.t(), worker);
+          });
+  copy_scaled(view(sum).row_range(factor.rows), factor.scale / data.boost(),
+              out);
 }
 
 void combine(Team& team, const Data& data, Precision precision, bool short_side,

@@ -58,7 +58,8 @@ Rotation fastica(Team& team, const Samples& samples, const arma::mat& start,
   };
   for (size_t done = 1; done <= stopping.max_iterations; ++done) {
     const bool settled = iterate(team, samples, unmixing) < stopping.tolerance;
-    const bool due = done % kSaddleInterval == 0 && done < stopping.max_iterations;
+    const bool due =
+        done % kSaddleInterval == 0 && done < stopping.max_iterations;
     if (!settled && !due) continue;
     const arma::mat pairs = samples.pair_negentropy(unmixing);
     if (settled) {

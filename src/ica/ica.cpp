@@ -47,7 +47,8 @@ Reduced reduce(Team& team, const Data& data, Components pca,
   Reduced reduced{std::move(pca.time_courses), std::move(pca.maps)};
   reduced.axes.each_row() /= pca.values.t();
   // With the means back, a map is near 0 wherever its source is absent.
-  const arma::vec offsets = multiply(team, view(reduced.axes).t(), view(volume_means));
+  const arma::vec offsets =
+      multiply(team, view(reduced.axes).t(), view(volume_means));
   team.for_blocks(data.n_voxels(), 4096, [&](Range voxels, size_t) {
     for (size_t voxel = voxels.begin; voxel < voxels.end; ++voxel) {
       double* column = reduced.coordinates.colptr(voxel);
@@ -74,31 +75,38 @@ Transform transform(const arma::mat& rotation, const arma::vec& values,
     result.mixing.each_row() %= values.t();
     result.unmixing.each_row() /= values.t();
   }
-  const arma::vec deviations = row_lengths(result.mixing) / std::sqrt(static_cast<double>(n_time - 1));
+  const arma::vec deviations =
+      row_lengths(result.mixing) / std::sqrt(static_cast<double>(n_time - 1));
   result.mixing.each_col() /= deviations;
   result.unmixing.each_col() %= deviations;
   return result;
 }
 
 // Fills in the components, by falling variance and with positive skew.
-void assemble(Team& team, const Data& data, const Reduced& reduced, Transform found,
-              Domain domain, IcaResult& result) {
-  const arma::mat scatter = multiply(team, view(reduced.coordinates), view(reduced.coordinates).t());
-  const arma::vec squares = arma::sum(multiply(team, view(found.unmixing), view(scatter)) % found.unmixing, 1);
+void assemble(Team& team, const Data& data, const Reduced& reduced,
+              Transform found, Domain domain, IcaResult& result) {
+  const arma::mat scatter =
+      multiply(team, view(reduced.coordinates), view(reduced.coordinates).t());
+  const arma::vec squares = arma::sum(
+      multiply(team, view(found.unmixing), view(scatter)) % found.unmixing, 1);
   const arma::uvec order = arma::stable_sort_index(squares, "descend");
-  for (arma::mat* rows : {&found.mixing, &found.unmixing, &result.unmixing.best.unmixing}) {
+  for (arma::mat* rows :
+       {&found.mixing, &found.unmixing, &result.unmixing.best.unmixing}) {
     *rows = rows->rows(order).eval();
   }
   // Overlapping components' variances do not add up, so their shares are scaled
   // to what they explain together.
-  const double explained = std::min(1.0, arma::trace(scatter) / arma::accu(data.sum_squares()));
+  const double explained =
+      std::min(1.0, arma::trace(scatter) / arma::accu(data.sum_squares()));
   result.variance = squares(order) * (explained / arma::accu(squares));
   result.error_factors = row_lengths(found.unmixing);
 
   result.maps = multiply(team, view(found.unmixing), view(reduced.coordinates));
-  result.time_courses = multiply(team, view(reduced.axes), view(found.mixing).t());
-  const arma::vec signs = skew_signs(
-      domain == Domain::spatial ? view(result.maps) : view(result.time_courses).t());
+  result.time_courses =
+      multiply(team, view(reduced.axes), view(found.mixing).t());
+  const arma::vec signs =
+      skew_signs(domain == Domain::spatial ? view(result.maps)
+                                           : view(result.time_courses).t());
   result.maps.each_col() %= signs;
   result.time_courses.each_row() %= signs.t();
 }
@@ -124,13 +132,14 @@ IcaResult fit_ica(Team& team, Data& data, const IcaOptions& options) {
     result.unmixing = unmix(team, view(reduced.axes).t(), options.search);
   }
   assemble(team, data, reduced,
-               transform(result.unmixing.best.unmixing, values, options.domain,
-                         data.n_time()),
-               options.domain, result);
+           transform(result.unmixing.best.unmixing, values, options.domain,
+                     data.n_time()),
+           options.domain, result);
 
   if (data.time_freedom() > options.k) {
     const auto freedom = static_cast<double>(data.time_freedom() - options.k);
-    result.noise = arma::sqrt(residual_squares(data, reduced.coordinates) / freedom);
+    result.noise =
+        arma::sqrt(residual_squares(data, reduced.coordinates) / freedom);
   }
   return result;
 }

@@ -19,7 +19,7 @@ arma::mat half_of(View<const double> basis, Random split, size_t side) {
   const size_t n = basis.cols;
   std::vector<Range> blocks(std::min<size_t>(64, n));
   for (size_t i = 0; i < blocks.size(); ++i) {
-    blocks[i] = {i * n / blocks.size(), (i + 1) * n / blocks.size()};
+    blocks[i] = Range{0, n}.part(i, blocks.size());
   }
   split.shuffle(blocks.data(), blocks.size());
   size_t size = 0;
@@ -28,7 +28,8 @@ arma::mat half_of(View<const double> basis, Random split, size_t side) {
   Range filled{0, 0};
   for (size_t i = side; i < blocks.size(); i += 2) {
     filled = {filled.end, filled.end + blocks[i].size()};
-    copy_scaled(basis.col_range(blocks[i]), 1, writable(half).col_range(filled));
+    copy_scaled(basis.col_range(blocks[i]), 1,
+                writable(half).col_range(filled));
   }
   return half;
 }
@@ -55,7 +56,8 @@ arma::mat fit_half(Team& team, arma::mat half, const arma::mat& start,
 }
 
 bool better(const Rotation& a, const Rotation& b) {
-  return std::tie(a.converged, a.objective) > std::tie(b.converged, b.objective);
+  return std::tie(a.converged, a.objective) >
+         std::tie(b.converged, b.objective);
 }
 
 // Takes the best fit that can get there to the full tolerance.
@@ -95,11 +97,13 @@ Unmixing unmix(Team& team, View<const double> basis,
   std::vector<Rotation> fits;
   for (size_t i = 0; i < options.restarts; ++i) {
     const Random split = options.random.fork(1).fork(i / 2);
-    halves.push_back(fit_half(team, half_of(basis, split, i % 2), start(i), options));
+    halves.push_back(
+        fit_half(team, half_of(basis, split, i % 2), start(i), options));
     fits.push_back(fastica(team, samples, halves.back(), rough));
     team.advance();
   }
-  return {finish(team, samples, std::move(fits), options.stopping), std::move(halves)};
+  return {finish(team, samples, std::move(fits), options.stopping),
+          std::move(halves)};
 }
 
 }  // namespace neuroica

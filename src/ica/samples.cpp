@@ -30,8 +30,7 @@ void pad(View<const double> from, double scale, size_t padded_k, float* to) {
 
 }  // namespace
 
-Samples::Samples(Team& team, View<const double> basis,
-                 Contrast contrast)
+Samples::Samples(Team& team, View<const double> basis, Contrast contrast)
     : team_(team),
       contrast_(contrast),
       k_(basis.rows),
@@ -50,21 +49,25 @@ arma::mat Samples::fixed_point(const arma::mat& unmixing) const {
   arma::mat sums(padded_k_, k_ + 1);
   // A pass is too short for workers to take turns at adding, so each task keeps
   // its own sums. Few tasks keep those small.
-  const size_t length = std::max(kTaskSamples, round_up(ceil_div(n_, 128), kTaskSamples));
+  const size_t length =
+      std::max(kTaskSamples, round_up(ceil_div(n_, 128), kTaskSamples));
   const size_t n_tasks = ceil_div(n_, length);
   Buffer<float> partials(n_tasks * sums.n_elem);
   // The gap keeps one core's prefetcher out of the next one's memory.
-  const size_t worker_size = sums.n_elem + padded_k_ * simd::kSampleBlock + 4096;
+  const size_t worker_size =
+      sums.n_elem + padded_k_ * simd::kSampleBlock + 4096;
   Buffer<float> memory(team_.size() * worker_size);
   team_.for_blocks(n_, length, [&](Range block, size_t worker) {
     float* partial = memory.data() + worker * worker_size;
     simd::kernels().ica_pass({contrast_, k_, padded_k_, padded.data(),
-                              values_.data() + block.begin * padded_k_, block.size(),
-                              partial + sums.n_elem, partial});
-    std::copy_n(partial, sums.n_elem, partials.data() + block.begin / length * sums.n_elem);
+                              values_.data() + block.begin * padded_k_,
+                              block.size(), partial + sums.n_elem, partial});
+    std::copy_n(partial, sums.n_elem,
+                partials.data() + block.begin / length * sums.n_elem);
   });
   for (size_t task = 0; task < n_tasks; ++task) {
-    simd::kernels().singles.add_to(partials.data() + task * sums.n_elem, sums.n_elem, sums.memptr());
+    simd::kernels().singles.add_to(partials.data() + task * sums.n_elem,
+                                   sums.n_elem, sums.memptr());
   }
   sums /= static_cast<double>(n_);
   return sums.submat(0, 0, k_ - 1, k_ - 1) -

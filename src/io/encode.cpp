@@ -36,7 +36,8 @@ Bytes deflated(Bytes& plain, bool last) {
   if (deflateInit2(&stream, 1, Z_DEFLATED, -MAX_WBITS, 8, Z_RLE) != Z_OK) {
     throw std::bad_alloc();
   }
-  const std::unique_ptr<z_stream, int (*)(z_streamp)> guard(&stream, deflateEnd);
+  const std::unique_ptr<z_stream, int (*)(z_streamp)> guard(&stream,
+                                                            deflateEnd);
   // The bound leaves out the few bytes that mark a flush.
   Bytes packed(deflateBound(&stream, plain.size()) + 64);
   stream.next_in = plain.data();
@@ -62,7 +63,8 @@ Piece make_piece(const ImageToWrite& image, size_t index) {
   Bytes plain = index == 0 ? image.header : volume_bytes(image, index - 1);
   if (!image.gzip) return {std::move(plain)};
   return {deflated(plain, index == image.volumes.rows),
-          crc32(0, plain.data(), static_cast<uInt>(plain.size())), plain.size()};
+          crc32(0, plain.data(), static_cast<uInt>(plain.size())),
+          plain.size()};
 }
 
 }  // namespace
@@ -77,7 +79,8 @@ void write_image(Team& team, const ImageToWrite& image, const std::string& path,
   File file(std::fopen(path.c_str(), "wb"));
   require(file != nullptr);
   const auto write = [&](const Bytes& bytes) {
-    require(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) == bytes.size());
+    require(std::fwrite(bytes.data(), 1, bytes.size(), file.get()) ==
+            bytes.size());
   };
 
   if (image.gzip) write({0x1f, 0x8b, Z_DEFLATED, 0, 0, 0, 0, 0, 0, 0xff});
@@ -86,7 +89,9 @@ void write_image(Team& team, const ImageToWrite& image, const std::string& path,
   team.begin_stage("Writing volumes", image.volumes.rows + 1);
   team.reduce(
       image.volumes.rows + 1,
-      [&](size_t task, size_t worker) { pieces[worker] = make_piece(image, task); },
+      [&](size_t task, size_t worker) {
+        pieces[worker] = make_piece(image, task);
+      },
       [&](size_t worker) {
         const Piece& piece = pieces[worker];
         write(piece.bytes);
@@ -98,7 +103,8 @@ void write_image(Team& team, const ImageToWrite& image, const std::string& path,
   if (image.gzip) {
     Bytes trailer(8);
     put_little_endian(static_cast<std::uint32_t>(whole.checksum), &trailer[0]);
-    put_little_endian(static_cast<std::uint32_t>(whole.plain_size), &trailer[4]);
+    put_little_endian(static_cast<std::uint32_t>(whole.plain_size),
+                      &trailer[4]);
     write(trailer);
   }
   // A full disk may show only when the last buffer is flushed.

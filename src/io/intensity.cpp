@@ -8,8 +8,8 @@ std::optional<double> baseline(std::vector<double> means,
                                std::vector<double> sum_squares, size_t n_time) {
   if (means.empty() || n_time < 2) return std::nullopt;
   const double level = quantile(std::move(means), 0.5);
-  const double spread =
-      std::sqrt(quantile(std::move(sum_squares), 0.5) / static_cast<double>(n_time - 1));
+  const double spread = std::sqrt(quantile(std::move(sum_squares), 0.5) /
+                                  static_cast<double>(n_time - 1));
   if (level > 0 && level >= 5 * spread) return level;
   return std::nullopt;
 }

@@ -26,8 +26,7 @@ bool varies(const simd::Moments& series, double origin, size_t n_time) {
          series.sum_squares > static_cast<double>(n_time) * rounding * rounding;
 }
 
-Run matrix_run(Team& team, const double* values, size_t n_time,
-               Voxels voxels) {
+Run matrix_run(Team& team, const double* values, size_t n_time, Voxels voxels) {
   const size_t n_voxels = voxels.size();
   constexpr size_t kTaskValues = size_t{1} << 18U;
   Run run;

@@ -106,7 +106,8 @@ void ValueStream::read_from_file(double* out, size_t n) {
 
 void ValueStream::require_bytes(size_t n) {
   if (file_->read(bytes_.data(), n) < n) {
-    fail_reading(part_->path, "it is truncated, with fewer values than its header promises");
+    fail_reading(part_->path,
+                 "it is truncated, with fewer values than its header promises");
   }
 }
 

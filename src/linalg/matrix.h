@@ -28,7 +28,9 @@ void copy_scaled(View<From> from, double scale, View<To> to) {
     from = from.t();
     to = to.t();
   }
-  const auto vectorised = simd::kernels().of<std::remove_const_t<From>>().template standardise<To>();
+  const auto vectorised = simd::kernels()
+                              .of<std::remove_const_t<From>>()
+                              .template standardise<To>();
   for (size_t col = 0; col < to.cols; ++col) {
     if (from.row_step == 1 && to.row_step == 1 && to.rows >= 8) {
       vectorised(from.at(0, col), to.rows, 0, scale, nullptr, to.at(0, col));

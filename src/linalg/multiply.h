@@ -18,7 +18,8 @@ class Multiplier {
   Buffer<T> workspace_{simd::kWorkspaceBytes / sizeof(T)};
 };
 
-// a b, on all threads. Use this, not Armadillo's operator, which calls R's BLAS.
+// a b, on all threads. Use this, not Armadillo's operator, which calls R's
+// BLAS.
 arma::mat multiply(Team& team, View<const double> a, View<const double> b);
 
 }  // namespace neuroica

@@ -82,9 +82,10 @@ Axes principal_axes(Team& team, const Data& data, const AxesOptions& options) {
   if (limit == 0 || (!possible && slow)) throw RankError(limit);
   const size_t k = possible ? options.k : limit;
 
-  Axes axes = prefers_gram(data, k, options.whole_spectrum)
-                  ? by_gram(team, data, k, options.precision)
-                  : by_krylov(team, data, k, options.precision, options.tolerance);
+  Axes axes =
+      prefers_gram(data, k, options.whole_spectrum)
+          ? by_gram(team, data, k, options.precision)
+          : by_krylov(team, data, k, options.precision, options.tolerance);
   const size_t rank = arma::accu(axes.values.head(k) > data.noise_floor());
   if (rank == 0 || (rank != options.k && !options.allow_fewer)) {
     throw RankError(rank);

@@ -18,9 +18,9 @@ struct AxesOptions {
 
 // The half of the data's SVD that lies on their short side.
 struct Axes {
-  arma::mat vectors;     // short side x k
-  arma::vec values;      // at least k singular values, largest first
-  Precision precision;   // that proved enough
+  arma::mat vectors;    // short side x k
+  arma::vec values;     // at least k singular values, largest first
+  Precision precision;  // that proved enough
 };
 
 Axes principal_axes(Team& team, const Data& data, const AxesOptions& options);

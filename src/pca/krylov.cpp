@@ -21,7 +21,8 @@ arma::mat new_directions(Team& team, const arma::mat& basis, arma::mat block) {
     const arma::mat overlap = multiply(team, view(basis).t(), view(block));
     block -= multiply(team, view(basis), view(overlap));
     block.each_row() /= arma::sqrt(arma::sum(arma::square(block))) + 1e-300;
-    const SymmetricEigen eigen(team, multiply(team, view(block).t(), view(block)));
+    const SymmetricEigen eigen(team,
+                               multiply(team, view(block).t(), view(block)));
     const size_t rank = arma::accu(eigen.values() > 1e-10);
     if (rank == 0) return {};
     const arma::mat whitener = eigen.vectors(team, rank).each_row() /

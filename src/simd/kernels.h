@@ -46,7 +46,8 @@ class Upcoming {
 
   template <typename T>
   void add(const T* begin, const T* end) {
-    spans_.push_back({reinterpret_cast<const char*>(begin), reinterpret_cast<const char*>(end)});
+    spans_.push_back({reinterpret_cast<const char*>(begin),
+                      reinterpret_cast<const char*>(end)});
   }
 
   // Gives up the next n bytes, or null if there are none.

@@ -76,8 +76,23 @@ expect_as_nibabel <- function(paths) {
     rows <- as_rows(case$values)
     mask <- array(TRUE, dim(case$values)[1:3])
     study <- fmri_study(case$path, mask, rescale = FALSE)
-    testthat::expect_equal(c(read_image(case$path)), c(case$values), tolerance = 1e-12, label = label)
-    testthat::expect_equal(as.matrix(study), rows, tolerance = 1e-7, label = label)
-    testthat::expect_equal(study$space$grid$affine, case$affine, tolerance = 1e-6, label = label)
+    testthat::expect_equal(
+      c(read_image(case$path)),
+      c(case$values),
+      tolerance = 1e-12,
+      label = label
+    )
+    testthat::expect_equal(
+      as.matrix(study),
+      rows,
+      tolerance = 1e-7,
+      label = label
+    )
+    testthat::expect_equal(
+      study$space$grid$affine,
+      case$affine,
+      tolerance = 1e-6,
+      label = label
+    )
   }
 }

@@ -1,5 +1,9 @@
 plain_dual <- function(x, maps, normalize = TRUE) {
-  courses <- centre(t(stats::coef(stats::lm(t(x) ~ t(maps)))[-1, , drop = FALSE]))
+  courses <- centre(t(stats::coef(stats::lm(t(x) ~ t(maps)))[
+    -1,
+    ,
+    drop = FALSE
+  ]))
   design <- if (normalize) scale(courses) else courses
   list(
     courses = courses,
@@ -23,14 +27,26 @@ test_that("both stages are ordinary least squares", {
 })
 
 test_that("a subject's runs are averaged by their degrees of freedom", {
-  runs <- list(a = lab$subjects[[1]][1:51, ], b = lab$subjects[[2]], a = lab$subjects[[6]][1:151, ])
+  runs <- list(
+    a = lab$subjects[[1]][1:51, ],
+    b = lab$subjects[[2]],
+    a = lab$subjects[[6]][1:151, ]
+  )
   for (normalize in c(TRUE, FALSE)) {
     result <- dual_regression(runs, lab$maps, normalize)
     each <- lapply(runs, plain_dual, lab$maps, normalize)
     mean_of <- \(part) 0.25 * each[[1]][[part]] + 0.75 * each[[3]][[part]]
     expect_close(spatial_maps(result, subject = "a"), mean_of("maps"), 1e-6)
-    expect_close(tidy(result)$amplitude, c(mean_of("amplitude"), each$b$amplitude), 1e-9)
-    expect_close(spatial_maps(result, component = 2), rbind(mean_of("maps")[2, ], each$b$maps[2, ]), 1e-6)
+    expect_close(
+      tidy(result)$amplitude,
+      c(mean_of("amplitude"), each$b$amplitude),
+      1e-9
+    )
+    expect_close(
+      spatial_maps(result, component = 2),
+      rbind(mean_of("maps")[2, ], each$b$maps[2, ]),
+      1e-6
+    )
   }
   expect_named(time_courses(result), c("a", "b", "a"))
   expect_identical(tidy(result)$subject, c("a", "a", "b", "b"))
@@ -39,10 +55,17 @@ test_that("a subject's runs are averaged by their degrees of freedom", {
 test_that("sessions stay apart, and participants join by ID", {
   withr::local_seed(1)
   values <- replicate(3, test_run(), simplify = FALSE)
-  runs <- data.frame(path = sapply(values, write_nifti), subject = c("sub-02", "sub-02", "sub-01"), session = c("pre", "post", "pre"))
+  runs <- data.frame(
+    path = sapply(values, write_nifti),
+    subject = c("sub-02", "sub-02", "sub-01"),
+    session = c("pre", "post", "pre")
+  )
   people <- data.frame(participant_id = c(3, 1, 2), age = c(30, 10, 20))
   maps <- normals(2, 120)
-  result <- dual_regression(fmri_study(runs, participants = people, rescale = FALSE), maps)
+  result <- dual_regression(
+    fmri_study(runs, participants = people, rescale = FALSE),
+    maps
+  )
   table <- tidy(result)
   expect_named(table, c("subject", "session", "component", "amplitude", "age"))
   expect_identical(table$age, c(20, 20, 20, 20, 10, 10))
@@ -51,7 +74,10 @@ test_that("sessions stay apart, and participants join by ID", {
     plain_dual(as_rows(values[[2]]), maps)$maps,
     1e-4
   )
-  expect_identical(nrow(spatial_maps(result, component = 1, session = "pre")), 2L)
+  expect_identical(
+    nrow(spatial_maps(result, component = 1, session = "pre")),
+    2L
+  )
   expect_refusal(spatial_maps(result, subject = "sub-02"), "session")
   expect_refusal(spatial_maps(result, subject = 1), "could mean")
   expect_refusal(spatial_maps(result, subject = "x"), "sub-02")
@@ -62,14 +88,20 @@ test_that("sessions stay apart, and participants join by ID", {
 test_that("a fit, its matrix and its image are the same networks", {
   study <- simulate_study(2, 30, k = 3, seed = 1)
   fit <- group_ica(study, 3, seed = 1)
-  maps_from <- \(networks) spatial_maps(dual_regression(study, networks), subject = 2)
+  maps_from <- \(networks) {
+    spatial_maps(dual_regression(study, networks), subject = 2)
+  }
   expected <- maps_from(fit)
   flipped <- as_image(fit)
   RNifti::orientation(flipped) <- "PSR"
   expect_identical(maps_from(spatial_maps(fit)), expected)
   expect_identical(maps_from(as_image(fit)), expected)
   expect_identical(maps_from(flipped), expected)
-  expect_close(maps_from(write_maps(fit, tempfile(fileext = ".nii"))), expected, 1e-5)
+  expect_close(
+    maps_from(write_maps(fit, tempfile(fileext = ".nii"))),
+    expected,
+    1e-5
+  )
 })
 
 test_that("voxels that the networks do not cover sit out stage 1 only", {
@@ -81,7 +113,11 @@ test_that("voxels that the networks do not cover sit out stage 1 only", {
   expect_note(result <- dual_regression(study, fit), "80 of the data's 120")
   courses <- plain_dual(as_rows(values)[, 1:80], spatial_maps(fit))$courses
   expect_close(time_courses(result)[[1]], courses, 1e-5)
-  expect_close(spatial_maps(result, subject = 1), coef(lm(as_rows(values) ~ scale(courses)))[-1, ], 1e-5)
+  expect_close(
+    spatial_maps(result, subject = 1),
+    coef(lm(as_rows(values) ~ scale(courses)))[-1, ],
+    1e-5
+  )
 })
 
 test_that("the units of data and maps do not matter", {
@@ -94,17 +130,28 @@ test_that("the units of data and maps do not matter", {
 
 test_that("networks that cannot be told apart are named", {
   maps <- rbind(lab$maps, sin(1:360))
-  refuse <- \(networks, pattern) expect_refusal(dual_regression(lab$run, networks), pattern)
+  refuse <- \(networks, pattern) {
+    expect_refusal(dual_regression(lab$run, networks), pattern)
+  }
   refuse(maps[c(1, 2, 3, 2), ], "maps 2 and 4 are duplicates")
   refuse(rbind(maps, maps[1, ] - 2 * maps[3, ] + 5), "maps 1, 3, and 4")
   refuse(rbind(maps, 0.1), "map 4 is constant")
-  refuse(rbind(visual = maps[1, ], motor = maps[2, ], copy = maps[1, ]), "visual and copy")
+  refuse(
+    rbind(visual = maps[1, ], motor = maps[2, ], copy = maps[1, ]),
+    "visual and copy"
+  )
   refuse(t(maps), "components x voxels, with 360 columns")
   refuse(replace(maps, 5, Inf), "Inf, in row 2, column 2")
   refuse(maps * NA, "No voxel")
   refuse(nifti(array(1, c(6, 6, 10))), "no geometry")
-  expect_refusal(dual_regression(list(lab$run, lab$run[1:3, ]), maps), "run 2 has too few")
-  expect_refusal(dual_regression(lab$time_courses %*% lab$maps, maps), "run 1.*too low a rank")
+  expect_refusal(
+    dual_regression(list(lab$run, lab$run[1:3, ]), maps),
+    "run 2 has too few"
+  )
+  expect_refusal(
+    dual_regression(lab$time_courses %*% lab$maps, maps),
+    "run 1.*too low a rank"
+  )
 })
 
 test_that("a label image is no set of maps", {

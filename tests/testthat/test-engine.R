@@ -39,7 +39,9 @@ test_that("the widest instruction set is the default, and options are checked", 
 test_that("set.seed() works, and a given seed leaves R's generator alone", {
   fit <- withr::with_seed(1, fit_ica(lab$run, 2))
   expect_identical(withr::with_seed(1, fit_ica(lab$run, 2)), fit)
-  expect_false(withr::with_seed(2, glance(fit_ica(lab$run, 2)))$seed == glance(fit)$seed)
+  expect_false(
+    withr::with_seed(2, glance(fit_ica(lab$run, 2)))$seed == glance(fit)$seed
+  )
   withr::local_seed(3)
   before <- .Random.seed
   expect_identical(fit_ica(lab$run, 2, seed = glance(fit)$seed), fit)
@@ -52,7 +54,11 @@ test_that("forked processes can fit after their parent has", {
   skip_on_os("windows")
   study <- simulate_study(2, 30, seed = 1)
   fit <- group_ica(study, 3, seed = 1)
-  forked <- parallel::mclapply(1:2, \(i) group_ica(study, 3, seed = 1), mc.cores = 2)
+  forked <- parallel::mclapply(
+    1:2,
+    \(i) group_ica(study, 3, seed = 1),
+    mc.cores = 2
+  )
   expect_identical(forked, list(fit, fit))
 })
 

@@ -28,14 +28,18 @@ test_that("each contrast unmixes in each domain", {
     spatial <- fit_ica(data$x, 3, contrast = contrast, seed = 1)
     temporal <- fit_ica(t(data$x), 3, "temporal", contrast, seed = 1)
     expect_gt(min(match_components(spatial, data$maps)$r), 0.995)
-    expect_gt(min(match_components(temporal, t(data$maps), "time_courses")$r), 0.995)
+    expect_gt(
+      min(match_components(temporal, t(data$maps), "time_courses")$r),
+      0.995
+    )
   }
 })
 
 test_that("temporal ICA separates light-tailed signals that PCA cannot", {
   time <- 1:5000
   signals <- cbind(sin(time / 7), time %% 53 / 26, sign(sin(time / 31)))
-  recordings <- signals %*% rbind(c(1, 0.6, 0.4), c(0.7, 1, 0.3), c(0.5, 0.8, 1))
+  recordings <- signals %*%
+    rbind(c(1, 0.6, 0.4), c(0.7, 1, 0.3), c(0.5, 0.8, 1))
   fit <- fit_ica(recordings, 3, "temporal", seed = 1)
   expect_gt(worst_match(fit, signals, "time_courses"), 0.999)
   expect_lt(worst_match(fit_pca(recordings), signals, "time_courses"), 0.9)
@@ -49,7 +53,9 @@ test_that("components are uncorrelated, ordered, skewed and regress the data", {
     domain <- c("spatial", "temporal")[case %% 2 + 1]
     scale <- c("none", "sd", "noise")[case %% 3 + 1]
     x <- mixture(sample(8:40, 1), sample(300:900, 1), noise = 1)$x
-    if (domain == "temporal") x <- t(x)
+    if (domain == "temporal") {
+      x <- t(x)
+    }
     fit <- fit_ica(x, 3, domain, scale = scale, seed = case)
     maps <- spatial_maps(fit)
     courses <- time_courses(fit)
@@ -60,17 +66,27 @@ test_that("components are uncorrelated, ordered, skewed and regress the data", {
     expect_close(predict(fit, x), courses, 1e-3)
 
     spatial <- domain == "spatial"
-    expect_close(cor(if (spatial) t(maps) * fit$weights else courses), diag(3), 1e-3)
+    expect_close(
+      cor(if (spatial) t(maps) * fit$weights else courses),
+      diag(3),
+      1e-3
+    )
     expect_true(all(colSums(centre(if (spatial) t(maps) else courses)^3) > 0))
     explained <- 1 - sum(resid(model)^2) / sum(centre(x)^2)
-    expect_close(tidy(fit)$variance, explained * proportions(rowSums(maps^2)), 1e-4)
+    expect_close(
+      tidy(fit)$variance,
+      explained * proportions(rowSums(maps^2)),
+      1e-4
+    )
     expect_false(is.unsorted(-tidy(fit)$variance))
   }
 })
 
 test_that("z maps are each voxel's t values", {
   fit <- fit_ica(lab$run, 2, seed = 1)
-  t_values <- sapply(summary(lm(lab$run ~ time_courses(fit))), \(s) coef(s)[-1, 3])
+  t_values <- sapply(summary(lm(lab$run ~ time_courses(fit))), \(s) {
+    coef(s)[-1, 3]
+  })
   expect_close(spatial_maps(fit, "z"), t_values, 1e-4)
   full <- suppressWarnings(fit_ica(lab$run[1:3, ], 2, seed = 1))
   expect_refusal(spatial_maps(full, "z"), "no residuals")
@@ -80,7 +96,10 @@ test_that("the saddle test rescues starts that plain FastICA leaves at a blend",
   withr::local_seed(1)
   z <- whitened_voxels(do.call(rbind, lapply(lab$subjects, centre)), 2)
   plain <- replicate(20, {
-    worst_match(plain_fastica(z, qr.Q(qr(normals(2, 2)))), lab$sklearn_group_maps)
+    worst_match(
+      plain_fastica(z, qr.Q(qr(normals(2, 2)))),
+      lab$sklearn_group_maps
+    )
   })
   expect_true(any(plain < 0.8))
   study <- fmri_study(lab$subjects)
@@ -92,7 +111,9 @@ test_that("the saddle test rescues starts that plain FastICA leaves at a blend",
 })
 
 test_that("offset, unit and the order of voxels change nothing", {
-  fit <- function(x) spatial_maps(fit_ica(x, 2, tol = 1e-10, scale = "noise", seed = 1))
+  fit <- function(x) {
+    spatial_maps(fit_ica(x, 2, tol = 1e-10, scale = "noise", seed = 1))
+  }
   maps <- fit(lab$run)
   expect_close(fit(lab$run + 1e4), maps, 1e-4)
   expect_close(fit(lab$run * 1e-20) * 1e20, maps, 1e-4)
@@ -127,7 +148,10 @@ test_that("real sources are stable, and Gaussian data are not", {
   expect_gt(min(tidy(real)$stability), 0.95)
   noise <- suppressWarnings(fit_ica(normals(30, 3000), 10, seed = 1))
   expect_lt(mean(tidy(noise)$stability), 0.5)
-  expect_identical(tidy(fit_ica(lab$run, 2, restarts = 1))$stability, c(NA_real_, NA))
+  expect_identical(
+    tidy(fit_ica(lab$run, 2, restarts = 1))$stability,
+    c(NA_real_, NA)
+  )
 })
 
 test_that("restarts find an optimum at least as good as a typical start's", {
@@ -146,7 +170,10 @@ test_that("a fit that does not converge warns and records it", {
       "did not converge in 2",
       class = "neuroica_warning"
     )
-    expect_identical(glance(fit)[c("converged", "iterations")], data.frame(converged = FALSE, iterations = 2L))
+    expect_identical(
+      glance(fit)[c("converged", "iterations")],
+      data.frame(converged = FALSE, iterations = 2L)
+    )
   }
   expect_output(print(fit), "NOT CONVERGED")
 })

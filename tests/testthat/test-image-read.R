@@ -25,11 +25,20 @@ test_that("a slope applies once, and one of 0 or NaN not at all", {
   values <- test_run()
   path <- write_nifti(values, datatype = "int16")
   for (slope in c(0, NaN)) {
-    expect_identical(read_run(patch(path, 112, c(slope, 5), 4)), as_rows(values))
+    expect_identical(
+      read_run(patch(path, 112, c(slope, 5), 4)),
+      as_rows(values)
+    )
   }
-  expect_identical(read_run(patch(path, 112, c(0.25, 5), 4)), as_rows(values) / 4 + 5)
+  expect_identical(
+    read_run(patch(path, 112, c(0.25, 5), 4)),
+    as_rows(values) / 4 + 5
+  )
   expect_identical(read_run(RNifti::readNifti(path)), as_rows(values) / 4 + 5)
-  expect_identical(read_run(RNifti::readNifti(path, internal = TRUE)), as_rows(values) / 4 + 5)
+  expect_identical(
+    read_run(RNifti::readNifti(path, internal = TRUE)),
+    as_rows(values) / 4 + 5
+  )
   expect_refusal(read_run(patch(path, 112, c(2, NaN), 4)), "intercept")
 })
 
@@ -37,12 +46,20 @@ test_that("suffix case, gzip members and odd paths change nothing", {
   withr::local_seed(1)
   values <- test_run()
   bytes <- file_bytes(write_nifti(values))
-  for (name in c("RUN.NII.GZ", "run.NII.gz", "zipped.nii", "a {b} 'c' .nii.gz")) {
+  for (name in c(
+    "RUN.NII.GZ",
+    "run.NII.gz",
+    "zipped.nii",
+    "a {b} 'c' .nii.gz"
+  )) {
     expect_identical(read_run(gzip(bytes, scratch_path(name))), as_rows(values))
   }
   members <- gzip(bytes[1:100], scratch_path("run.nii.gz"))
   gzip(bytes[101:3001], members, "ab")
-  expect_identical(read_run(gzip(bytes[-(1:3001)], members, "ab")), as_rows(values))
+  expect_identical(
+    read_run(gzip(bytes[-(1:3001)], members, "ab")),
+    as_rows(values)
+  )
 
   pair <- sub("hdr$", "", write_nifti(values, "run.hdr"))
   file.rename(paste0(pair, c("hdr", "img")), paste0(pair, c("HDR", "IMG")))
@@ -66,13 +83,19 @@ test_that("the named file is read, not its twin", {
 
 test_that("a bare .img that starts like gzip is not inflated", {
   values <- array(c(0x1f, 0x8b, 8, 1:21), c(2, 3, 4))
-  expect_identical(c(read_image(write_nifti(values, "a.hdr", "uint8"))), c(values))
+  expect_identical(
+    c(read_image(write_nifti(values, "a.hdr", "uint8"))),
+    c(values)
+  )
 })
 
 test_that("a small signal on a huge mean survives single precision", {
   withr::local_seed(1)
   values <- test_run(baseline = 0) / 100
-  study <- fmri_study(write_nifti(values + 1e8, datatype = "double"), rescale = FALSE)
+  study <- fmri_study(
+    write_nifti(values + 1e8, datatype = "double"),
+    rescale = FALSE
+  )
   expect_close(as.matrix(study) - 1e8, as_rows(values), 1e-6)
 })
 
@@ -84,7 +107,10 @@ test_that("damaged files are refused by name", {
   refuse <- function(content, pattern) {
     path <- scratch_path("bad.nii")
     writeBin(content, path)
-    expect_refusal(fmri_study(c(write_nifti(values), path)), paste0("bad.nii.*", pattern))
+    expect_refusal(
+      fmri_study(c(write_nifti(values), path)),
+      paste0("bad.nii.*", pattern)
+    )
   }
   flip <- \(x, at) replace(x, at, !x[at])
   refuse(raw(), "no NIfTI")
@@ -128,7 +154,10 @@ test_that("random damage to a header gives values or a clear error", {
   bytes <- file_bytes(path)
   outcomes <- replicate(300, {
     at <- sample(c(1:4, 41:124, 253:348), 4)
-    writeBin(replace(bytes, at, as.raw(sample(c(0:255, rep(c(0, 127, 255), 50)), 4))), path)
+    writeBin(
+      replace(bytes, at, as.raw(sample(c(0:255, rep(c(0, 127, 255), 50)), 4))),
+      path
+    )
     tryCatch(class(read_run(path))[1], neuroica_error = \(e) "refused")
   })
   expect_setequal(outcomes, c("matrix", "refused"))

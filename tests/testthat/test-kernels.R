@@ -14,12 +14,22 @@ on_each_set <- function(name, code) {
 
 product <- function(a, b, c, ...) {
   options <- list(
-    single = FALSE, repeats = 1, transpose_a = FALSE, transpose_b = FALSE,
-    accumulate = FALSE, lower_only = FALSE
+    single = FALSE,
+    repeats = 1,
+    transpose_a = FALSE,
+    transpose_b = FALSE,
+    accumulate = FALSE,
+    lower_only = FALSE
   )
   options <- utils::modifyList(options, list(...))
   stored <- function(x, transposed) if (transposed) t(x) else x
-  core(cpp_kernel_product, stored(a, options$transpose_a), stored(b, options$transpose_b), c, options)
+  core(
+    cpp_kernel_product,
+    stored(a, options$transpose_a),
+    stored(b, options$transpose_b),
+    c,
+    options
+  )
 }
 
 # Small whole numbers multiply exactly in either precision.
@@ -43,8 +53,18 @@ on_each_set("the product is exact for every tile shape", function() {
 
 on_each_set("the product is exact across blocks and layouts", function() {
   flags <- c(TRUE, FALSE)
-  cases <- expand.grid(single = flags, transpose_a = flags, transpose_b = flags, accumulate = flags)
-  for (size in list(c(1, 1, 1), c(48, 257, 13), c(531, 515, 8), c(35, 3, 401))) {
+  cases <- expand.grid(
+    single = flags,
+    transpose_a = flags,
+    transpose_b = flags,
+    accumulate = flags
+  )
+  for (size in list(
+    c(1, 1, 1),
+    c(48, 257, 13),
+    c(531, 515, 8),
+    c(35, 3, 401)
+  )) {
     a <- whole(size[1], size[2])
     b <- whole(size[2], size[3])
     start <- whole(size[1], size[3])
@@ -60,7 +80,14 @@ on_each_set("the product's lower triangle is whole", function() {
     a <- whole(n, 259)
     lower <- lower.tri(diag(n), diag = TRUE)
     for (single in c(TRUE, FALSE)) {
-      gram <- product(a, t(a), diag(n), single = single, transpose_b = TRUE, lower_only = TRUE)
+      gram <- product(
+        a,
+        t(a),
+        diag(n),
+        single = single,
+        transpose_b = TRUE,
+        lower_only = TRUE
+      )
       expect_identical(gram[lower], tcrossprod(a)[lower])
     }
   }
@@ -68,7 +95,9 @@ on_each_set("the product's lower triangle is whole", function() {
 
 contrasts <- list(
   logcosh = list(\(u) log(cosh(u)), tanh, \(u) 1 - tanh(u)^2),
-  exp = list(\(u) -exp(-u^2 / 2), \(u) u * exp(-u^2 / 2), \(u) (1 - u^2) * exp(-u^2 / 2)),
+  exp = list(\(u) -exp(-u^2 / 2), \(u) u * exp(-u^2 / 2), \(u) {
+    (1 - u^2) * exp(-u^2 / 2)
+  }),
   skew = list(\(u) u^3 / 3, \(u) u^2, \(u) 2 * u),
   kurtosis = list(\(u) u^4 / 4, \(u) u^3, \(u) 3 * u^2)
 )
@@ -82,11 +111,26 @@ on_each_set("ICA's passes follow their formulas", function() {
     y <- w %*% z
     for (name in names(contrasts)) {
       f <- contrasts[[name]]
-      gaussian <- integrate(\(u) f[[1]](u) * dnorm(u), -30, 30, rel.tol = 1e-10)$value
+      gaussian <- integrate(
+        \(u) f[[1]](u) * dnorm(u),
+        -30,
+        30,
+        rel.tol = 1e-10
+      )$value
       distance <- \(u) abs(mean(f[[1]](u)) - gaussian)
-      pairs <- outer(1:k, 1:k, Vectorize(function(i, j) {
-        distance(if (i == j) y[i, ] else (y[j, ] * sign(j - i) + y[i, ]) * sign(j - i) / sqrt(2))
-      }))
+      pairs <- outer(
+        1:k,
+        1:k,
+        Vectorize(function(i, j) {
+          distance(
+            if (i == j) {
+              y[i, ]
+            } else {
+              (y[j, ] * sign(j - i) + y[i, ]) * sign(j - i) / sqrt(2)
+            }
+          )
+        })
+      )
       update <- f[[2]](y) %*% t(z) / n - rowMeans(f[[3]](y)) * w
 
       actual <- core(cpp_kernel_ica, z / sqrt(n), w, name)
@@ -105,10 +149,18 @@ on_each_set("vector tanh and exp hold over their whole range", function() {
   k <- length(u)
   unmixing <- cbind(u, matrix(1, k, k - 1))
   for (name in c("logcosh", "exp")) {
-    update <- core(cpp_kernel_ica, cbind(1:k == 1) + 0, unmixing, name)$fixed_point
+    update <- core(
+      cpp_kernel_ica,
+      cbind(1:k == 1) + 0,
+      unmixing,
+      name
+    )$fixed_point
     slope <- -update[, 2]
     expect_lt(max(abs(slope - contrasts[[name]][[3]](u))), 1e-6)
-    expect_lt(max(abs(update[, 1] + slope * u - contrasts[[name]][[2]](u))), 4e-7)
+    expect_lt(
+      max(abs(update[, 1] + slope * u - contrasts[[name]][[2]](u))),
+      4e-7
+    )
   }
 })
 
@@ -117,7 +169,11 @@ on_each_set("the eigensolver agrees with eigen()", function() {
     fit <- core(cpp_kernel_eigen, x * lower.tri(x, TRUE), k)
     expect_close(fit$values, eigen(x, TRUE, TRUE)$values, 1e-13)
     expect_close(crossprod(fit$vectors), diag(k), 1e-12)
-    expect_close(x %*% fit$vectors, fit$vectors %*% diag(fit$values[1:k], k), 1e-12)
+    expect_close(
+      x %*% fit$vectors,
+      fit$vectors %*% diag(fit$values[1:k], k),
+      1e-12
+    )
   }
   for (n in c(1, 2, 3, 18, 67)) {
     for (k in unique(c(1, ceiling(n / 4), n))) {
@@ -134,7 +190,10 @@ on_each_set("moments and centring survive a large mean", function() {
     values <- test_run(c(5, 3, 3), n_time, baseline = 1e6)
     x <- as_rows(values)
     expected <- svd(centre(x))
-    for (data in list(x, fmri_study(write_nifti(values), rep(TRUE, 45), rescale = FALSE))) {
+    for (data in list(
+      x,
+      fmri_study(write_nifti(values), rep(TRUE, 45), rescale = FALSE)
+    )) {
       fit <- fit_pca(data, 1)
       expect_close(fit$singular_values[1], expected$d[1], 1e-6)
       expect_same_rows(spatial_maps(fit), t(expected$v[, 1]), 1e-5)

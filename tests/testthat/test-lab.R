@@ -4,7 +4,10 @@ matched_r <- function(truth, found, order) abs(cor(truth, found[, order]))
 test_that("the sources overlap in space but not in time", {
   cosine <- \(a, b) sum(a * b) / sqrt(sum(a^2) * sum(b^2))
   expect_equal(round(cosine(lab$maps[1, ], lab$maps[2, ]), 3), 0.381)
-  expect_equal(round(cosine(lab$time_courses[, 1], lab$time_courses[, 2]), 2), 0)
+  expect_equal(
+    round(cosine(lab$time_courses[, 1], lab$time_courses[, 2]), 2),
+    0
+  )
 })
 
 test_that("PCA gives the lab's values to the digit", {
@@ -31,27 +34,42 @@ test_that("the shuffle finds two components", {
 })
 
 for (restarts in c(1, 10)) {
-  test_that(paste("ICA gives the lab's values for 50 seeds, with starts:", restarts), {
-    for (seed in 1:50) {
-      fit <- fit_ica(lab$run, 2, restarts = restarts, seed = seed)
-      order <- order(match_components(fit, lab$maps)$reference)
-      maps <- matched_r(t(lab$maps), t(spatial_maps(fit)), order)
-      courses <- matched_r(lab$time_courses, time_courses(fit), order)
-      expect_lt(max(abs(maps - rbind(c(0.983, 0.053), c(0.051, 0.982)))), 1e-3)
-      expect_lt(max(abs(courses - rbind(c(0.990, 0.114), c(0.119, 0.990)))), 1e-3)
-      expect_gt(worst_match(fit, lab$sklearn_maps), 0.9999)
+  test_that(
+    paste("ICA gives the lab's values for 50 seeds, with starts:", restarts),
+    {
+      for (seed in 1:50) {
+        fit <- fit_ica(lab$run, 2, restarts = restarts, seed = seed)
+        order <- order(match_components(fit, lab$maps)$reference)
+        maps <- matched_r(t(lab$maps), t(spatial_maps(fit)), order)
+        courses <- matched_r(lab$time_courses, time_courses(fit), order)
+        expect_lt(
+          max(abs(maps - rbind(c(0.983, 0.053), c(0.051, 0.982)))),
+          1e-3
+        )
+        expect_lt(
+          max(abs(courses - rbind(c(0.990, 0.114), c(0.119, 0.990)))),
+          1e-3
+        )
+        expect_gt(worst_match(fit, lab$sklearn_maps), 0.9999)
+      }
     }
-  })
+  )
 
-  test_that(paste("group ICA gives scikit-learn's maps for 50 seeds, with starts:", restarts), {
-    study <- fmri_study(lab$subjects)
-    for (seed in 1:50) {
-      plain <- group_ica(study, 2, "none", restarts = restarts, seed = seed)
-      scaled <- group_ica(study, 2, restarts = restarts, seed = seed)
-      expect_gt(worst_match(plain, lab$sklearn_group_maps), 0.9999)
-      expect_gt(worst_match(scaled, lab$sklearn_group_maps), 0.999)
+  test_that(
+    paste(
+      "group ICA gives scikit-learn's maps for 50 seeds, with starts:",
+      restarts
+    ),
+    {
+      study <- fmri_study(lab$subjects)
+      for (seed in 1:50) {
+        plain <- group_ica(study, 2, "none", restarts = restarts, seed = seed)
+        scaled <- group_ica(study, 2, restarts = restarts, seed = seed)
+        expect_gt(worst_match(plain, lab$sklearn_group_maps), 0.9999)
+        expect_gt(worst_match(scaled, lab$sklearn_group_maps), 0.999)
+      }
     }
-  })
+  )
 }
 
 test_that("dual regression recovers each subject's amplitude and map", {

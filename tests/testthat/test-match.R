@@ -6,8 +6,14 @@ test_that("the pairing is the best of all, with signed correlations", {
     few <- normals(3, 12)
     many <- normals(5, 12)
     r <- cor(t(few), t(many))
-    best <- unname(orders[which.max(apply(orders, 1, \(o) sum(abs(r[cbind(1:3, o)])))), ])
-    expected <- data.frame(component = 1:3, reference = best, r = r[cbind(1:3, best)])
+    best <- unname(orders[
+      which.max(apply(orders, 1, \(o) sum(abs(r[cbind(1:3, o)])))),
+    ])
+    expected <- data.frame(
+      component = 1:3,
+      reference = best,
+      r = r[cbind(1:3, best)]
+    )
     expect_equal(match_components(few, many), expected)
     expect_equal(match_components(t(few), t(many), "time_courses"), expected)
     reverse <- match_components(many, few)
@@ -27,8 +33,14 @@ test_that("an ICA meets an image with its z maps, in any storage order", {
 
 test_that("references that allow no answer are refused", {
   fit <- fit_pca(lab$run, 2)
-  expect_refusal(match_components(fit, lab$maps[c(1, 2, 1), ]), "1 and 3 are duplicates")
-  expect_refusal(match_components(fit, rbind(lab$maps, 1)), "component 3 is constant")
+  expect_refusal(
+    match_components(fit, lab$maps[c(1, 2, 1), ]),
+    "1 and 3 are duplicates"
+  )
+  expect_refusal(
+    match_components(fit, rbind(lab$maps, 1)),
+    "component 3 is constant"
+  )
   expect_refusal(match_components(rbind(lab$maps, 1), fit), "`x`, component 3")
   expect_refusal(match_components(fit, lab$maps[, -1]), "360 columns")
   expect_refusal(match_components(fit, 1:10, "time_courses"), "200 rows")

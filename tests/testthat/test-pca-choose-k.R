@@ -3,11 +3,17 @@ test_that("the null is that of a plain shuffle", {
   shares <- \(x) proportions(svd(x)$d^2)
   for (shape in list(c(15, 61), c(61, 7))) {
     runs <- lapply(c(1, 4), \(sd) sd * centre(mixture(shape[1], shape[2])$x))
-    plain <- replicate(300, shares(do.call(rbind, lapply(runs, apply, 2, sample))))
+    plain <- replicate(
+      300,
+      shares(do.call(rbind, lapply(runs, apply, 2, sample)))
+    )
     result <- choose_k(runs, "white", 300, seed = 1)
     ranks <- seq_along(result$spectrum)
     error <- sqrt(2 / 300) * apply(plain, 1, sd)[ranks]
-    expect_lt(max(abs(rowMeans(result$shuffled) - rowMeans(plain)[ranks]) / error), 4.5)
+    expect_lt(
+      max(abs(rowMeans(result$shuffled) - rowMeans(plain)[ranks]) / error),
+      4.5
+    )
     expect_close(result$spectrum, shares(do.call(rbind, runs))[ranks], 1e-6)
     expect_identical(result$null, apply(result$shuffled, 1, max))
   }

@@ -1,8 +1,14 @@
 expect_svd <- function(fit, x, tolerance) {
   expected <- svd(x, fit$k, fit$k)
   d <- expected$d[seq_len(fit$k)]
-  testthat::expect_lt(max(abs(fit$singular_values[seq_len(fit$k)] / d - 1)), tolerance)
-  testthat::expect_lt(max(abs(tidy(fit)$variance / (d^2 / sum(x^2)) - 1)), 2 * tolerance)
+  testthat::expect_lt(
+    max(abs(fit$singular_values[seq_len(fit$k)] / d - 1)),
+    tolerance
+  )
+  testthat::expect_lt(
+    max(abs(tidy(fit)$variance / (d^2 / sum(x^2)) - 1)),
+    2 * tolerance
+  )
   # The cosines of the vectors are second order in their error.
   cosines <- c(
     rowSums(spatial_maps(fit) * t(expected$v)),
@@ -37,9 +43,14 @@ test_that("signs follow the largest excursion, and so the data", {
   withr::local_seed(1)
   for (x in list(normals(20, 50), normals(50, 20))) {
     fit <- fit_pca(x, 6)
-    expect_true(all(apply(time_courses(fit), 2, \(tc) tc[which.max(abs(tc))] > 0)))
+    expect_true(all(apply(time_courses(fit), 2, \(tc) {
+      tc[which.max(abs(tc))] > 0
+    })))
     order <- sample(ncol(x))
-    expect_equal(spatial_maps(fit_pca(x[, order], 6)), spatial_maps(fit)[, order])
+    expect_equal(
+      spatial_maps(fit_pca(x[, order], 6)),
+      spatial_maps(fit)[, order]
+    )
   }
 })
 
@@ -130,9 +141,15 @@ test_that("scaled PCA follows its definitions, with maps on the data's scale", {
   expected <- prcomp(x, scale. = TRUE)
   fit <- fit_pca(x, 3, scale = "sd")
   expect_same_rows(t(time_courses(fit)), t(expected$x[, 1:3]), 1e-9)
-  expect_same_rows(spatial_maps(fit), t(expected$rotation[, 1:3] * expected$scale), 1e-9)
+  expect_same_rows(
+    spatial_maps(fit),
+    t(expected$rotation[, 1:3] * expected$scale),
+    1e-9
+  )
 
-  noise <- sqrt(colSums(qr.resid(qr(svd(centre(x))$u[, 1:3]), centre(x))^2) / 36)
+  noise <- sqrt(
+    colSums(qr.resid(qr(svd(centre(x))$u[, 1:3]), centre(x))^2) / 36
+  )
   noise <- pmax(noise, sqrt(median(noise^2)) / 10)
   expected <- prcomp(x, scale. = noise)
   fit <- fit_pca(x, 3, scale = "noise")

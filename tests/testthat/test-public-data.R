@@ -14,13 +14,21 @@ test_that("the audiovisual run gives both stimuli's time courses", {
 
 test_that("Haxby's best group component follows the stimulus blocks", {
   study <- fmri_study(shared_data("haxby", "run*_1slice.nii.gz"))
-  expect_identical(c(as_image(study)), c(read_image(shared_data("haxby", "mask*"))))
+  expect_identical(
+    c(as_image(study)),
+    c(read_image(shared_data("haxby", "mask*")))
+  )
   blocks <- lapply(shared_data("haxby", "run*_events.tsv"), function(path) {
     events <- read.delim(path)
-    sapply(2.5 * 0:120, \(t) any(events$onset <= t & t < events$onset + events$duration))
+    sapply(2.5 * 0:120, \(t) {
+      any(events$onset <= t & t < events$onset + events$duration)
+    })
   })
   for (seed in 1:3) {
-    courses <- time_courses(dual_regression(study, group_ica(study, 10, seed = seed)))
+    courses <- time_courses(dual_regression(
+      study,
+      group_ica(study, 10, seed = seed)
+    ))
     expect_gte(max(rowMeans(abs(mapply(cor, courses, blocks)))), 0.80)
   }
 })
@@ -29,7 +37,10 @@ test_that("dual regression equals FSL's", {
   fsl <- \(...) shared_data("haxby", "fsl", "dual_regression", sprintf(...))
   runs <- shared_data("haxby", "run0[1-3]_1slice.nii.gz")
   study <- fmri_study(runs, fsl("mask.nii.gz"), rescale = FALSE)
-  result <- dual_regression(study, shared_data("haxby", "fsl", "melodic.ica", "melodic_IC.nii.gz"))
+  result <- dual_regression(
+    study,
+    shared_data("haxby", "fsl", "melodic.ica", "melodic_IC.nii.gz")
+  )
   for (i in 1:3) {
     courses <- as.matrix(read.table(fsl("dr_stage1_subject%05d.txt", i - 1)))
     maps <- RNifti::readNifti(fsl("dr_stage2_subject%05d.nii.gz", i - 1))
@@ -39,7 +50,10 @@ test_that("dual regression equals FSL's", {
 })
 
 test_that("every sample image has nibabel's values and affine", {
-  paths <- c(shared_data("formats", "nifti", "*"), shared_data("wager", "*.hdr"))
+  paths <- c(
+    shared_data("formats", "nifti", "*"),
+    shared_data("wager", "*.hdr")
+  )
   expect_as_nibabel(paths)
 })
 
@@ -48,17 +62,34 @@ test_that("Analyze images lie on the grid of FSL's mask of them", {
   paths <- shared_data("wager", "*.img")
   expected <- RNifti::xform(RNifti::readNifti(mask))
   for (quaternion in c(TRUE, FALSE)) {
-    expect_equal(RNifti::xform(read_image(paths[1]), quaternion), expected, ignore_attr = TRUE)
+    expect_equal(
+      RNifti::xform(read_image(paths[1]), quaternion),
+      expected,
+      ignore_attr = TRUE
+    )
   }
   values <- as.matrix(fmri_study(paths[1:12], mask))
-  t_map <- RNifti::readNifti(shared_data("wager", "fsl", "first12_tstat1.nii.gz"))
-  expect_close(colMeans(values) / apply(values, 2, sd) * sqrt(12), t_map[RNifti::readNifti(mask) > 0], 1e-4)
+  t_map <- RNifti::readNifti(shared_data(
+    "wager",
+    "fsl",
+    "first12_tstat1.nii.gz"
+  ))
+  expect_close(
+    colMeans(values) / apply(values, 2, sd) * sqrt(12),
+    t_map[RNifti::readNifti(mask) > 0],
+    1e-4
+  )
 })
 
 test_that("one brain in both storage orders is one mask", {
   left_right <- shared_data("formats", "nifti", "mniLR.nii.gz")
-  masked <- \(mask) as.matrix(fmri_study(left_right, read_image(mask) > 100, rescale = FALSE))
+  masked <- \(mask) {
+    as.matrix(fmri_study(left_right, read_image(mask) > 100, rescale = FALSE))
+  }
   flipped <- read_image(shared_data("formats", "nifti", "mniRL.nii.gz"))
   flipped[flipped <= 100] <- 0
-  expect_identical(as.matrix(fmri_study(left_right, flipped, rescale = FALSE)), masked(left_right))
+  expect_identical(
+    as.matrix(fmri_study(left_right, flipped, rescale = FALSE)),
+    masked(left_right)
+  )
 })

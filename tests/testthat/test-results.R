@@ -26,10 +26,18 @@ test_that("objects stored in format 1 open whole and feed the next step", {
   stored <- readRDS(test_path("fixtures", "format-1.rds"))
   study <- stored$study
   expect_close(spatial_maps(stored$pca), spatial_maps(fit_pca(study, 2)), 1e-8)
-  expect_close(spatial_maps(stored$ica, "z"), spatial_maps(group_ica(study, 2, seed = 1), "z"), 1e-2)
+  expect_close(
+    spatial_maps(stored$ica, "z"),
+    spatial_maps(group_ica(study, 2, seed = 1), "z"),
+    1e-2
+  )
   again <- dual_regression(study, stored$ica)
   expect_equal(tidy(stored$dual), tidy(again))
-  expect_close(as_image(stored$dual, subject = 2), as_image(again, subject = 2), 1e-6)
+  expect_close(
+    as_image(stored$dual, subject = 2),
+    as_image(again, subject = 2),
+    1e-6
+  )
   expect_identical(glance(stored$k)$k, 2L)
 })
 
@@ -39,14 +47,21 @@ test_that("predict() centres a matrix as prcomp() does, and runs on their own", 
   fit <- fit_pca(old, 3, scale = "sd")
   expected <- predict(prcomp(old, scale. = TRUE), new)[, 1:3]
   expect_same_rows(t(predict(fit, new)), t(expected), 1e-9)
-  expect_equal(predict(fit, new[1, , drop = FALSE]), predict(fit, new)[1, , drop = FALSE])
+  expect_equal(
+    predict(fit, new[1, , drop = FALSE]),
+    predict(fit, new)[1, , drop = FALSE]
+  )
   expect_equal(predict(fit, list(new)), centre(predict(fit, new)))
   expect_refusal(predict(fit, new[, -1]), "359")
   expect_refusal(predict(fit, replace(new, 53, NA)), "row 3, column 2")
 
   results <- every_result()
   for (fit in results[c("pca", "ica")]) {
-    expect_equal(predict(fit, results$study), time_courses(fit), tolerance = 1e-4)
+    expect_equal(
+      predict(fit, results$study),
+      time_courses(fit),
+      tolerance = 1e-4
+    )
   }
 })
 

@@ -23,13 +23,21 @@ test_that("the pipeline finds the networks, and the effect in the right one", {
   pairs <- match_components(networks, study$truth$maps)
   expect_gt(min(pairs$r), 0.9)
   table <- tidy(dual_regression(study, networks))
-  p <- sapply(split(table, table$component), \(rows) t.test(amplitude ~ group, rows)$p.value)
+  p <- sapply(split(table, table$component), \(rows) {
+    t.test(amplitude ~ group, rows)$p.value
+  })
   expect_identical(pairs$reference[p < 0.001], 2L)
 })
 
 test_that("small and flat grids work, and nonsense is refused", {
   for (dim in list(c(12, 12, 1), c(4, 4, 4), c(1, 1, 1))) {
-    expect_true(all(is.finite(as.matrix(simulate_study(1, 5, dim, k = 1, seed = 1)))))
+    expect_true(all(is.finite(as.matrix(simulate_study(
+      1,
+      5,
+      dim,
+      k = 1,
+      seed = 1
+    )))))
   }
   expect_refusal(simulate_study(dim = c(10, 10)), "three sizes")
   expect_refusal(simulate_study(k = 2, effect = c(1, 1, 1)), "effect")

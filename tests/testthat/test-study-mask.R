@@ -10,7 +10,10 @@ test_that("a mask in any form picks the same voxels, in order", {
   path <- write_nifti(values)
   one_volume <- patch(write_nifti(lopsided + 0), 40, 4L, 2)
   masks <- list(
-    lopsided, c(lopsided), nifti(lopsided * 3), one_volume,
+    lopsided,
+    c(lopsided),
+    nifti(lopsided * 3),
+    one_volume,
     write_nifti(ifelse(lopsided, 0.5, NaN))
   )
   for (orientation in c("LAS", "RPI", "ASR", "ILP")) {
@@ -19,16 +22,22 @@ test_that("a mask in any form picks the same voxels, in order", {
     masks <- c(masks, RNifti::writeNifti(stored, scratch_path("mask.nii"))[[1]])
   }
   for (mask in masks) {
-    expect_identical(as.matrix(fmri_study(path, mask, rescale = FALSE)), as_rows(values)[, lopsided])
+    expect_identical(
+      as.matrix(fmri_study(path, mask, rescale = FALSE)),
+      as_rows(values)[, lopsided]
+    )
   }
 })
 
 test_that("a 2-D mask serves a run of one slice", {
   withr::local_seed(1)
   values <- test_run(c(6, 5, 1))
-  slice <- lopsided[, , 1]
+  slice <- lopsided[,, 1]
   for (mask in list(slice, write_nifti(slice + 0))) {
-    expect_identical(as.matrix(fmri_study(write_nifti(values), mask, rescale = FALSE)), as_rows(values)[, slice])
+    expect_identical(
+      as.matrix(fmri_study(write_nifti(values), mask, rescale = FALSE)),
+      as_rows(values)[, slice]
+    )
   }
 })
 
@@ -50,13 +59,20 @@ test_that("a mask gives matrices their geometry, or picks their columns", {
   withr::local_seed(1)
   values <- test_run()
   x <- as_rows(values)
-  study <- fmri_study(list(x, x[, ]), nifti(lopsided + 0), rescale = FALSE)
+  study <- fmri_study(list(x, x[,]), nifti(lopsided + 0), rescale = FALSE)
   expect_identical(as.matrix(study, 2), x[, lopsided])
-  mixed <- fmri_study(list(x[, lopsided], nifti(values)), lopsided, rescale = FALSE)
+  mixed <- fmri_study(
+    list(x[, lopsided], nifti(values)),
+    lopsided,
+    rescale = FALSE
+  )
   expect_identical(as.matrix(mixed, 1), as.matrix(mixed, 2))
   expect_identical(mask_of(mixed), which(lopsided))
   x[3, 120] <- NA
-  expect_identical(as.matrix(fmri_study(x, c(lopsided), rescale = FALSE)), x[, lopsided])
+  expect_identical(
+    as.matrix(fmri_study(x, c(lopsided), rescale = FALSE)),
+    x[, lopsided]
+  )
   expect_refusal(fmri_study(x[, -1], lopsided), "36 of 120.*119 columns")
 })
 
@@ -65,7 +81,10 @@ test_that("the automatic mask drops what is blank, not finite or background", {
   brain <- test_run()
   outside <- rep(!lopsided, 20)
   for (fill in list(0, NaN, 500, abs(rnorm(sum(outside), sd = 20)))) {
-    expect_note(study <- fmri_study(write_nifti(replace(brain, outside, fill))), "36 of 120.*Dropped 84")
+    expect_note(
+      study <- fmri_study(write_nifti(replace(brain, outside, fill))),
+      "36 of 120.*Dropped 84"
+    )
     expect_identical(mask_of(study), which(lopsided))
   }
   brain[2, 1, 1, 7] <- Inf
@@ -98,7 +117,10 @@ test_that("a run with partial coverage is named", {
   withr::local_seed(1)
   whole <- write_nifti(test_run())
   partial <- write_nifti(test_run() * (1:120 <= 90), "partial.nii")
-  expect_note(study <- fmri_study(c(whole, partial, whole)), "lost to '[^']*partial.nii' \\(30\\)\\.")
+  expect_note(
+    study <- fmri_study(c(whole, partial, whole)),
+    "lost to '[^']*partial.nii' \\(30\\)\\."
+  )
   expect_identical(mask_of(study), 1:90)
 
   everything <- array(TRUE, c(6, 5, 4))
@@ -109,5 +131,8 @@ test_that("a run with partial coverage is named", {
   expect_refusal(fmri_study(c(partial, rest)), "no voxel in common")
   blank <- write_nifti(test_run() * 0, "blank.nii")
   expect_refusal(fmri_study(c(whole, blank)), "No voxel.*blank.nii")
-  expect_refusal(fit_pca(fmri_study(c(whole, blank), everything)), "No voxel.*blank.nii")
+  expect_refusal(
+    fit_pca(fmri_study(c(whole, blank), everything)),
+    "No voxel.*blank.nii"
+  )
 })

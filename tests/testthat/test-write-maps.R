@@ -12,8 +12,14 @@ test_that("RNifti reads back the maps, as float32 with the input's geometry", {
     expect_close(as_rows(image), cbind(0, spatial_maps(fit)), 1e-7)
     expect_equal(RNifti::xform(image), test_affine, ignore_attr = TRUE)
     header <- RNifti::niftiHeader(path)
-    expect_equal(c(header$datatype, header$scl_slope, header$scl_inter), c(16, 1, 0))
-    expect_identical(dir(dirname(path), all.files = TRUE, no.. = TRUE), basename(path))
+    expect_equal(
+      c(header$datatype, header$scl_slope, header$scl_inter),
+      c(16, 1, 0)
+    )
+    expect_identical(
+      dir(dirname(path), all.files = TRUE, no.. = TRUE),
+      basename(path)
+    )
   }
   expect_identical(as_rows(as_image(fit)), cbind(0, spatial_maps(fit)))
   expect_equal(RNifti::xform(as_image(fit)), test_affine, ignore_attr = TRUE)
@@ -22,7 +28,13 @@ test_that("RNifti reads back the maps, as float32 with the input's geometry", {
 test_that("nibabel finds the input's qform and sform in what is written", {
   folder <- withr::local_tempdir()
   nibabel("write", folder)
-  names <- c("qform.nii", "disagree.nii", "neither.nii", "i2-big-spm.hdr", "f4-big-n2.nii.gz")
+  names <- c(
+    "qform.nii",
+    "disagree.nii",
+    "neither.nii",
+    "i2-big-spm.hdr",
+    "f4-big-n2.nii.gz"
+  )
   inputs <- c(file.path(folder, names), fit_of(c(6, 5, 1))$runs$path)
   fits <- lapply(inputs, fit_pca, k = 1)
   outputs <- sapply(fits, \(fit) write_maps(fit, tempfile(fileext = ".nii.gz")))
@@ -51,10 +63,19 @@ test_that("a dual regression goes to a file for each subject, whatever the IDs",
   result <- dual_regression(runs, normals(2, 120))
   folder <- tempfile()
   paths <- write_maps(result, folder)
-  expect_identical(paths, file.path(folder, c("..%2Fup_maps.nii.gz", "a%20b_maps.nii.gz")))
-  expect_identical(as_rows(RNifti::readNifti(paths[2])), spatial_maps(result, subject = "a b"))
+  expect_identical(
+    paths,
+    file.path(folder, c("..%2Fup_maps.nii.gz", "a%20b_maps.nii.gz"))
+  )
+  expect_identical(
+    as_rows(RNifti::readNifti(paths[2])),
+    spatial_maps(result, subject = "a b")
+  )
   path <- write_maps(result, tempfile(fileext = ".nii"), component = 2)
-  expect_identical(as_rows(RNifti::readNifti(path)), unname(spatial_maps(result, component = 2)))
+  expect_identical(
+    as_rows(RNifti::readNifti(path)),
+    unname(spatial_maps(result, component = 2))
+  )
   clashing <- dual_regression(setNames(runs, c("a", "A")), normals(2, 120))
   expect_refusal(write_maps(clashing, tempfile()), "share a file name")
 })
@@ -70,7 +91,10 @@ test_that("nothing is replaced unasked, and a sidecar never", {
   expect_identical(dim(RNifti::readNifti(path)), c(6L, 5L, 4L, 3L))
   expect_identical(readLines(sidecar), "{}")
   expect_refusal(write_maps(fit_of(), file.path(path, "in.nii")), "folder")
-  expect_refusal(write_maps(fit_of(), tempfile(fileext = ".img")), "end in .nii")
+  expect_refusal(
+    write_maps(fit_of(), tempfile(fileext = ".img")),
+    "end in .nii"
+  )
   expect_refusal(write_maps(fit_pca(lab$run, 2), path), "no geometry")
   expect_refusal(as_image(lab$run), "must be a fit")
 })
@@ -79,7 +103,10 @@ test_that("a full disk is an error", {
   skip_if_not(file.exists("/dev/full"))
   fit <- fit_of()
   for (name in c("maps.nii", "maps.nii.gz")) {
-    expect_refusal(write_image("/dev/full", spatial_maps(fit), fit$space, name), "Can't write 'maps.nii")
+    expect_refusal(
+      write_image("/dev/full", spatial_maps(fit), fit$space, name),
+      "Can't write 'maps.nii"
+    )
   }
 })
 
@@ -88,8 +115,14 @@ test_that("an interrupt leaves no new file and spoils no old one", {
   paths <- paste0(scratch_path("maps"), 1:2, ".nii")
   writeLines("earlier", paths[1])
   rows <- \(i) if (i == 2) rlang::interrupt() else spatial_maps(fit)
-  outcome <- tryCatch(write_images(paths, rows, fit$space, TRUE), interrupt = \(e) "stopped")
+  outcome <- tryCatch(
+    write_images(paths, rows, fit$space, TRUE),
+    interrupt = \(e) "stopped"
+  )
   expect_identical(outcome, "stopped")
-  expect_identical(dir(dirname(paths[1]), all.files = TRUE, no.. = TRUE), "maps1.nii")
+  expect_identical(
+    dir(dirname(paths[1]), all.files = TRUE, no.. = TRUE),
+    "maps1.nii"
+  )
   expect_identical(readLines(paths[1]), "earlier")
 })

@@ -1,6 +1,6 @@
 #pragma once
 
-// Vector exp and tanh in single precision, to about 2e-7.
+// Vector exp and tanh in single precision, to within 4e-7.
 
 #include "simd/generic/vector.h"
 

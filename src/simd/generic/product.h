@@ -30,7 +30,9 @@ struct Tile {
 
 // Takes one column of a and one row of b, and steps to the next.
 template <typename T, size_t Vectors, size_t Cols>
-NEUROICA_INLINE void add_outer_product(const Tile<T>& tile, const T*& a, const T*& b, Vector<T> (&sums)[Cols][Vectors]) {
+NEUROICA_INLINE void add_outer_product(const Tile<T>& tile, const T*& a,
+                                       const T*& b,
+                                       Vector<T> (&sums)[Cols][Vectors]) {
   Vector<T> column[Vectors];
   NEUROICA_UNROLL
   for (size_t i = 0; i < Vectors; ++i) column[i] = load(a + i * kLanes<T>);
@@ -80,7 +82,8 @@ NEUROICA_INLINE void multiply_any_tile(const Tile<T>& tile) {
     }
   }
   if constexpr (Cols > 1) {
-    if (tile.b.cols < Cols) return multiply_any_tile<T, Vectors, Cols - 1>(tile);
+    if (tile.b.cols < Cols)
+      return multiply_any_tile<T, Vectors, Cols - 1>(tile);
   }
   multiply_tile<T, Vectors, Cols>(tile);
 }
@@ -89,7 +92,8 @@ NEUROICA_INLINE void multiply_any_tile(const Tile<T>& tile) {
 template <typename T>
 void multiply_ragged_tile(const Tile<T>& tile) {
   T sums[kTileCols * kTileRows<T>];
-  multiply_any_tile<T>({tile.a, tile.a_step, tile.b, sums, kTileRows<T>, tile.rows, false, tile.ahead});
+  multiply_any_tile<T>({tile.a, tile.a_step, tile.b, sums, kTileRows<T>,
+                        tile.rows, false, tile.ahead});
   for (size_t j = 0; j < tile.b.cols; ++j) {
     T* to = tile.c + j * tile.c_step;
     const T* from = sums + j * kTileRows<T>;
@@ -112,8 +116,8 @@ template <typename T>
 void multiply_panels(const Panels<T>& a, const Product<T>& p) {
   for (size_t col = 0; col < p.b.cols; col += kTileCols) {
     const Range cols{col, std::min(col + kTileCols, p.b.cols)};
-    Tile<T> tile{nullptr, a.col_step,  p.b.col_range(cols), nullptr, p.c_step,
-                 0,       p.accumulate, nullptr};
+    Tile<T> tile{nullptr,  a.col_step, p.b.col_range(cols), nullptr,
+                 p.c_step, 0,          p.accumulate,        nullptr};
     const size_t diagonal = p.lower_only ? col / kLanes<T> * kLanes<T> : 0;
     for (size_t row = std::max(diagonal, a.rows.begin); row < a.rows.end;
          row += tile.rows) {
@@ -121,8 +125,12 @@ void multiply_panels(const Panels<T>& a, const Product<T>& p) {
       const size_t within = (row - a.rows.begin) % kTileRows<T>;
       tile.a = a.data + panel * a.panel_step + within;
       tile.c = p.c + col * p.c_step + row;
-      tile.rows = std::min(kTileRows<T> - within, a.rows.end - row);
-      tile.ahead = p.upcoming ? p.upcoming->take(p.b.rows * kFetchStep) : nullptr;
+      // Unpacked panels join up, so a tile may span two.
+      const size_t room =
+          kTileRows<T> - (a.panel_step == kTileRows<T> ? 0 : within);
+      tile.rows = std::min(room, a.rows.end - row);
+      tile.ahead =
+          p.upcoming ? p.upcoming->take(p.b.rows * kFetchStep) : nullptr;
       if (!tile.ahead) tile.ahead = reinterpret_cast<const char*>(tile.a);
       if (tile.rows % kLanes<T> == 0) {
         multiply_any_tile(tile);

@@ -13,6 +13,6 @@ constexpr TypedKernels<T> kTyped{product<T>, moments<T>, standardise<T, float>,
                                  standardise<T, double>, add_to<T>};
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): once in each target's namespace
-const Kernels table{kName,          kLanes<float>, kTyped<float>,
-                    kTyped<double>, ica_pass,      contrast_sum,
-                    reflection_step, dot,          add_scaled};
+const Kernels table{kName,           kLanes<float>, kTyped<float>,
+                    kTyped<double>,  ica_pass,      contrast_sum,
+                    reflection_step, dot,           add_scaled};

@@ -9,7 +9,8 @@ template <typename T, size_t N>
 struct VectorOf {
   // NOLINTBEGIN(modernize-use-using): GCC drops attributes from an alias
   typedef T Type __attribute__((vector_size(N * sizeof(T))));
-  typedef T InMemory __attribute__((vector_size(N * sizeof(T)), aligned(sizeof(T)), may_alias));
+  typedef T InMemory __attribute__((vector_size(N * sizeof(T)),
+                                    aligned(sizeof(T)), may_alias));
   // NOLINTEND(modernize-use-using)
 };
 
@@ -20,7 +21,8 @@ using Vector = typename VectorOf<T, N>::Type;
 template <typename T, typename Stored>
 NEUROICA_INLINE Vector<T> load_as(const Stored* from) {
   using InMemory = typename VectorOf<Stored, kLanes<T>>::InMemory;
-  return __builtin_convertvector(*reinterpret_cast<const InMemory*>(from), Vector<T>);
+  return __builtin_convertvector(*reinterpret_cast<const InMemory*>(from),
+                                 Vector<T>);
 }
 
 template <typename T>
@@ -31,7 +33,8 @@ NEUROICA_INLINE Vector<T> load(const T* from) {
 template <typename Stored, typename V>
 NEUROICA_INLINE void store(Stored* to, V vector) {
   using Converted = VectorOf<Stored, sizeof(V) / sizeof(vector[0])>;
-  *reinterpret_cast<typename Converted::InMemory*>(to) = __builtin_convertvector(vector, typename Converted::Type);
+  *reinterpret_cast<typename Converted::InMemory*>(to) =
+      __builtin_convertvector(vector, typename Converted::Type);
 }
 
 template <typename To, typename From>
