@@ -77,7 +77,7 @@ resolve_seed <- function(seed) {
   check_count(seed, "seed", min = -.Machine$integer.max)
 }
 
-# A matrix of doubles from a matrix or a data frame, without a copy if it is one.
+# Doubles from a matrix or a data frame, without a copy if they are already.
 as_numeric_matrix <- function(x, label) {
   if (is.data.frame(x)) {
     other <- names(x)[!vapply(x, is.numeric, NA)]
@@ -109,10 +109,10 @@ require_finite <- function(
 ) {
   bad <- if (allow_na) is.infinite(x) else !is.finite(x)
   if (any(bad)) {
-    at <- arrayInd(which.max(bad), dim(x))
     abort_input(c(
       "The values of {label} must be finite.",
-      x = "The first that is not is {x[at]}, in row {at[1]}, column {columns[at[2]]}."
+      x = "The first that is not is {x[bad][1]}, in row {row(x)[bad][1]}, column
+           {columns[col(x)[bad][1]]}."
     ))
   }
 }

@@ -121,7 +121,7 @@ map_solver <- function(maps, weights, intercept) {
     abort_input(c(
       "Within the data's voxels, map{?s} {collinear} {?is constant/are
        duplicates, constant or collinear}.",
-      i = "Remove one of them. Maps that add up to a constant are collinear too."
+      i = "Remove one. Maps that add up to a constant are collinear too."
     ))
   }
   weigh(fit$solver)

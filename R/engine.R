@@ -29,16 +29,15 @@ defaults <- new.env(parent = emptyenv())
 # turns its exceptions into the package's errors.
 core <- function(fun, ...) {
   frame <- environment()
-  bar <- NULL
   engine <- engine_info()
   engine$report <- function(stage, done, total) {
-    bar <<- bar %||%
+    frame$bar <- frame$bar %||%
       cli::cli_progress_bar(
         format = "{cli::pb_spin} {cli::pb_status} {cli::pb_elapsed}",
         .envir = frame
       )
     count <- if (total > 0) sprintf(" (%d of %d)", done, total)
-    cli::cli_progress_update(id = bar, status = paste0(stage, count))
+    cli::cli_progress_update(id = frame$bar, status = paste0(stage, count))
   }
   tryCatch(
     fun(engine, ...),

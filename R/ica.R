@@ -35,8 +35,8 @@
 #' @param ... For `group_ica()`, `fit_ica()`'s other options, by name.
 #' @param restarts The number of random starts.
 #' @param max_iter The most iterations for one start.
-#' @param tol A start has converged when no component's direction changes by this
-#'   much in an iteration, measured as one minus the cosine.
+#' @param tol A start has converged when no component's direction changes by
+#'   this much in an iteration, measured as one minus the cosine.
 #' @return A `neuroica_ica`, to be read with [spatial_maps()], [time_courses()],
 #'   [tidy()][neuroica-tidiers] and [fitted()][fitted.neuroica_fit], or passed
 #'   to [dual_regression()]. Overlapping components' variances do not add up, so

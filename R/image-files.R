@@ -18,7 +18,7 @@ abort_file <- function(path, reason, hint = NULL) {
   abort_input(c("Can't read {.file {path}}: {reason}.", i = hint))
 }
 
-fetch_hint <- "Fetch its content with {.code git lfs pull} or {.code datalad get}."
+fetch_hint <- "Fetch it with {.code git lfs pull} or {.code datalad get}."
 
 require_file <- function(path) {
   if (dir.exists(path)) {
@@ -102,7 +102,7 @@ require_bytes <- function(path, n) {
     abort_file(
       path,
       sprintf(
-        "it is truncated or corrupt. Its header needs %.0f bytes, and it has %.0f",
+        "it is truncated or corrupt. Its header needs %.0f bytes, not %.0f",
         n,
         size
       )

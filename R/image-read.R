@@ -9,8 +9,8 @@
 #' @return A `niftiImage` of doubles. See [RNifti::readNifti()].
 #' @export
 #' @examples
-#' image <- read_image(system.file("extdata", "example.nii.gz", package = "RNifti"))
-#' dim(image)
+#' path <- system.file("extdata", "example.nii.gz", package = "RNifti")
+#' dim(read_image(path))
 read_image <- function(path) {
   image <- open_file(check_path(path, "path"))
   as_nifti(image_values(image), with_tr(image$grid, image$tr))

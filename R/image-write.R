@@ -24,7 +24,8 @@ require_writable <- function(paths, overwrite) {
   if (!overwrite && length(existing) > 0) {
     abort_input(c(
       "{.file {existing}} already exist{?s/}.",
-      i = "Choose another path, or let {.fn write_maps} replace files with {.code overwrite = TRUE}."
+      i = "Choose another path, or let {.fn write_maps} replace files with
+           {.code overwrite = TRUE}."
     ))
   }
   for (folder in unique(dirname(paths))) {

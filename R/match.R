@@ -97,7 +97,8 @@ require_distinct <- function(reference) {
   constant <- labels[is.na(diag(r))]
   if (length(constant) > 0) {
     abort_input(
-      "In {.arg reference}, {cli::qty(constant)}component{?s} {constant} {?is/are} constant."
+      "In {.arg reference}, {cli::qty(constant)}component{?s} {constant}
+       {?is/are} constant."
     )
   }
   twins <- labels[rowSums(abs(r) > 1 - 1e-9) > 1]

@@ -25,7 +25,7 @@
 choose_k <- function(x, noise, n_perm = 20, seed = NULL) {
   if (missing(noise)) {
     abort_input(c(
-      '{.arg noise} must be given, and the only choice is {.val white}.',
+      "{.arg noise} must be given, and the only choice is {.val white}.",
       `!` = "That test finds too many components in smooth or autocorrelated
              noise, such as real images have."
     ))

@@ -1,4 +1,4 @@
-# Printing uses cat(), so that it lands in a knitr document as it does on screen.
+# Printing goes to standard output, so that it lands in a knitr document too.
 
 print_heading <- function(x, title, ...) {
   sizes <- glance_sizes(x)

@@ -15,12 +15,12 @@ generics::glance
 #'   [fit_ica()], [group_ica()] or [dual_regression()].
 #' @param ... Not used.
 #' @return `tidy()` has a row for each:
-#'   * run of a study: its IDs, `path`, `volumes`, `tr` and `tr_source`, how many
-#'     `voxels` vary in it, and the `baseline` that it was divided by;
+#'   * run of a study: its IDs, `path`, `volumes`, `tr` and `tr_source`, how
+#'     many `voxels` vary in it, and the `baseline` it was divided by;
 #'   * `component` of a fit: its share of the `variance`, and for PCA the
 #'     `cumulative` share and the `singular_value`, for ICA the `stability`;
-#'   * `component` of a `choose_k()` spectrum: its `variance`, the largest `null`
-#'     share of that rank, and whether it was `kept`;
+#'   * `component` of a `choose_k()` spectrum: its `variance`, the largest
+#'     `null` share of that rank, and whether it was `kept`;
 #'   * `subject` (and `session`) and `component` of a dual regression: the
 #'     `amplitude`, and the participants' columns.
 #'

@@ -105,7 +105,8 @@ network_effects <- function(effect, k) {
       !all(is.finite(effect) & effect > -1)
   ) {
     abort_input(
-      "{.arg effect} must be up to {k} number{?s} above -1, not {describe(effect)}."
+      "{.arg effect} must be up to {k} number{?s} above -1, not
+       {describe(effect)}."
     )
   }
   c(effect, numeric(k - length(effect)))

@@ -135,17 +135,16 @@ require_whole_columns <- function(source, run, kinds, study) {
 }
 
 require_voxels <- function(study) {
-  labels <- run_labels(study)
-  short <- study$runs$volumes < 2
-  if (any(short)) {
+  short <- run_labels(study)[study$runs$volumes < 2]
+  if (length(short) > 0) {
     abort_input(c(
-      "A run needs at least 2 volumes, and {labels[short]} {?has/have} 1.",
+      "A run needs at least 2 volumes, and {short} {?has/have} 1.",
       i = "Data are time x voxels, a 4-D image, or a series of 3-D images."
     ))
   }
-  empty <- study$runs$voxels == 0
-  if (any(empty)) {
-    abort_input("No voxel is finite and varies over time in {labels[empty]}.")
+  empty <- run_labels(study)[study$runs$voxels == 0]
+  if (length(empty) > 0) {
+    abort_input("No voxel is finite and varies over time in {empty}.")
   }
   if (length(study$space$used) == 0) {
     abort_input("The runs have no voxel in common that is finite and varies.")
@@ -155,11 +154,6 @@ require_voxels <- function(study) {
 report_mask <- function(study, varying, automatic) {
   kept <- length(study$space$used)
   total <- if (automatic) grid_size(study$grid) else length(study$space$voxels)
-  reason <- if (automatic) {
-    "background, constant or not finite"
-  } else {
-    "constant or not finite"
-  }
   # A run is costly if it lacks a twentieth of what at least half the runs have.
   common <- tabulate(unlist(varying), grid_size(study$grid)) >=
     length(varying) / 2
@@ -168,8 +162,13 @@ report_mask <- function(study, varying, automatic) {
     lost > 0.05 * sum(common)
   ]
   inform_user(c(
-    i = "Using {format_count(kept)} of {format_count(total)} voxels. Dropped
-         {format_count(total - kept)} as {reason}.",
+    i = sprintf(
+      "Using %s of %s voxels. Dropped %s as %sconstant or not finite.",
+      format_count(kept),
+      format_count(total),
+      format_count(total - kept),
+      if (automatic) "background, " else ""
+    ),
     `!` = if (length(costly) > 0) "Many voxels are lost to {costly}."
   ))
 }

@@ -19,7 +19,7 @@ load_runs <- function(study) {
     core(cpp_matrix_run, source$matrix, matrix_voxels(source$matrix, study))
   })
   if (!all(is_matrix)) {
-    # R's collector does not see a store's size, and would let dead ones pile up.
+    # R's collector cannot see a store's size, and lets dead ones pile up.
     if (sum(study$runs$volumes) * grid_size(study$grid) > 2e8) {
       gc()
     }

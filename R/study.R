@@ -54,7 +54,7 @@
 #'   run as time by voxels, rescaled but not centred.
 #' @export
 #' @examples
-#' paths <- tidy(simulate_study(n_subjects = 2, dir = tempfile(), seed = 1))$path
+#' paths <- tidy(simulate_study(2, dir = tempfile(), seed = 1))$path
 #' study <- fmri_study(c(ann = paths[1], bob = paths[2]))
 #' study
 #' dim(as.matrix(study, run = 1))
@@ -124,12 +124,11 @@ run_baselines <- function(study) {
   voxels <- used_voxels(study$space)
   baselines <- vapply(stored_runs(study), cpp_run_baseline, 0, voxels)
   if (anyNA(baselines) && !all(is.na(baselines))) {
-    labels <- run_labels(study)
     abort_input(c(
       "Some runs have a baseline and others have none, so they can't be put on
        one scale.",
-      i = "With a baseline: {labels[!is.na(baselines)]}.",
-      i = "Without: {labels[is.na(baselines)]}.",
+      i = "With a baseline: {run_labels(study)[!is.na(baselines)]}.",
+      i = "Without: {run_labels(study)[is.na(baselines)]}.",
       i = "Preprocess them alike, or set {.code rescale = FALSE}."
     ))
   }

@@ -37,8 +37,9 @@ require_columns <- function(values, space, label) {
 }
 
 move_maps <- function(values, from, to, label) {
-  # Where only one side has geometry, columns are all there is to go by.
-  if (length(from$grid$dim) != length(to$grid$dim)) {
+  # Without geometry on both sides, columns are all there is to go by.
+  placed <- is_volume(from$grid) && is_volume(to$grid)
+  if (!placed && !identical(from$grid$dim, to$grid$dim)) {
     return(require_columns(values, to, label))
   }
   wanted <- matching_voxels(to$voxels, to$grid, from$grid, label)

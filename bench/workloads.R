@@ -105,6 +105,7 @@ run_group <- function() {
   ica <- fixed_ica(x, 30, 200)
   sklearn <- python("ica", data = data, k = 30, iterations = 200)
   rbind(
+    pca_row("PCA, study", pca_study, "scikit-learn float64", sklearn_64, 2.5),
     pca_row("PCA, study", pca_study, "scikit-learn float32", sklearn_32, 2.5),
     pca_row("PCA, matrix", pca, "scikit-learn float64", sklearn_64, 2.5),
     pca_row(

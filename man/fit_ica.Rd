@@ -39,8 +39,8 @@ cannot separate symmetric sources.}
 
 \item{max_iter}{The most iterations for one start.}
 
-\item{tol}{A start has converged when no component's direction changes by this
-much in an iteration, measured as one minus the cosine.}
+\item{tol}{A start has converged when no component's direction changes by
+this much in an iteration, measured as one minus the cosine.}
 
 \item{scale}{What to divide each voxel by before the decomposition: nothing
 (\code{"none"}), its standard deviation (\code{"sd"}), or its residual standard

@@ -29,7 +29,7 @@ each voxel of its grid, and take their geometry from it. \code{NULL} finds a
 mask.}
 
 \item{participants}{A data frame with a row for each subject, whose columns
-\code{\link[generics:tidy]{tidy()}} adds to a dual regression. It is joined by its \code{participant_id} or
+\code{\link[=tidy]{tidy()}} adds to a dual regression. It is joined by its \code{participant_id} or
 \code{subject} column, where \code{sub-01}, \code{01} and \code{1} are one ID, and by \code{session}
 if it has one.}
 
@@ -82,7 +82,7 @@ again when first needed, and a file whose content has changed is an error.
 }
 
 \examples{
-paths <- tidy(simulate_study(n_subjects = 2, dir = tempfile(), seed = 1))$path
+paths <- tidy(simulate_study(2, dir = tempfile(), seed = 1))$path
 study <- fmri_study(c(ann = paths[1], bob = paths[2]))
 study
 dim(as.matrix(study, run = 1))

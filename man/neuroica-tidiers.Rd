@@ -46,12 +46,12 @@
 \value{
 \code{tidy()} has a row for each:
 \itemize{
-\item run of a study: its IDs, \code{path}, \code{volumes}, \code{tr} and \code{tr_source}, how many
-\code{voxels} vary in it, and the \code{baseline} that it was divided by;
+\item run of a study: its IDs, \code{path}, \code{volumes}, \code{tr} and \code{tr_source}, how
+many \code{voxels} vary in it, and the \code{baseline} it was divided by;
 \item \code{component} of a fit: its share of the \code{variance}, and for PCA the
 \code{cumulative} share and the \code{singular_value}, for ICA the \code{stability};
-\item \code{component} of a \code{choose_k()} spectrum: its \code{variance}, the largest \code{null}
-share of that rank, and whether it was \code{kept};
+\item \code{component} of a \code{choose_k()} spectrum: its \code{variance}, the largest
+\code{null} share of that rank, and whether it was \code{kept};
 \item \code{subject} (and \code{session}) and \code{component} of a dual regression: the
 \code{amplitude}, and the participants' columns.
 }

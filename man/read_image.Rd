@@ -19,6 +19,6 @@ particular an Analyze image runs from right to left, and SPM's origin and
 scale factor apply.
 }
 \examples{
-image <- read_image(system.file("extdata", "example.nii.gz", package = "RNifti"))
-dim(image)
+path <- system.file("extdata", "example.nii.gz", package = "RNifti")
+dim(read_image(path))
 }

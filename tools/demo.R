@@ -1,7 +1,7 @@
 # Installs what is needed, builds the package, and takes runs through group ICA
 # and dual regression to NIfTI maps. Without runs it simulates a study.
 
-usage <- "Rscript tools/demo.R [--k 10] [--seed 1] [--out folder] [run.nii.gz ...]"
+usage <- "Rscript tools/demo.R [--k 10] [--seed 1] [--out DIR] [run.nii.gz ...]"
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 setup <- new.env()

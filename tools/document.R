@@ -14,6 +14,14 @@ setup$need_system(c("libxml2-dev", "libuv1-dev", "clang-format"))
 setup$need_packages(c(setup$declared(c("Imports", "LinkingTo")), "roxygen2"))
 setwd(setup$root)
 Rcpp::compileAttributes()
-roxygen2::roxygenise(load_code = "source")
+# The help pages need the R code, and nothing compiled.
+roxygen2::roxygenise(load_code = function(path) {
+  suppressWarnings(pkgload::load_all(
+    path,
+    compile = FALSE,
+    helpers = FALSE,
+    quiet = TRUE
+  ))$env
+})
 setup$run(setup$air(), c("format", "."))
 setup$run("clang-format", c("-i", setup$cpp_files()))

@@ -87,6 +87,11 @@ checks <- list(
   lintr = function() {
     # lintr looks the package's functions up in its installed namespace.
     setup$install_neuroica()
+    # The tests also see testthat and their helpers.
+    helpers <- new.env(parent = asNamespace("neuroica"))
+    testthat::source_test_helpers("tests/testthat", helpers)
+    do.call(attach, list(helpers, name = "helpers"))
+    attachNamespace("testthat")
     lints <- lintr::lint_dir(".")
     if (length(lints) > 0) utils::capture.output(print(lints))
   },

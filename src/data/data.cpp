@@ -65,12 +65,6 @@ Precision Data::stored_precision() const {
   return Precision::float64;
 }
 
-double Data::total_squares() const {
-  return weighted_squares_ -
-         static_cast<double>(n_voxels()) *
-             arma::accu(arma::square(shift_doubles_ / boost_));
-}
-
 // The norm of the input's rounding errors bounds what they add to a singular
 // value. The second term allows for the rounding of the decomposition itself.
 double Data::noise_floor() const {

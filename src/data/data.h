@@ -37,8 +37,8 @@ class Data {
   // Each voxel's sum of squares over time, before weighting.
   const arma::vec& sum_squares() const { return sum_squares_; }
 
-  // The sum of squares of the whole matrix.
-  double total_squares() const;
+  // The weighted sum of squares of all voxels, before centre_volumes().
+  double total_squares() const { return weighted_squares_; }
 
   // A singular value below this may be the rounding of the input.
   double noise_floor() const;

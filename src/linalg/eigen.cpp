@@ -81,7 +81,10 @@ SymmetricEigen::SymmetricEigen(Team& team, arma::mat matrix)
       diagonal_(reflectors_.n_rows),
       off_diagonal_(reflectors_.n_rows) {
   // At unit size no square overflows or underflows.
-  const double largest = arma::abs(reflectors_.diag()).max();
+  double largest = 0;
+  for (size_t i = 0; i < reflectors_.n_rows; ++i) {
+    largest = std::max(largest, std::abs(reflectors_.at(i, i)));
+  }
   if (largest > 0) scale_ = largest;
   reflectors_ /= scale_;
   tridiagonalise(team);

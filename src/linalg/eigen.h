@@ -5,7 +5,7 @@
 
 namespace neuroica {
 
-// The eigendecomposition of a symmetric matrix, from its lower triangle.
+// The eigendecomposition of a Gram matrix, from its lower triangle.
 //
 // LAPACK solves the tridiagonal problem. The reduction to it and the way back
 // are ours: on R's reference BLAS they would take longer than the Gram matrix

@@ -8,7 +8,7 @@ plain_dual <- function(x, maps, normalize = TRUE) {
   list(
     courses = courses,
     amplitude = unname(apply(courses, 2, stats::sd)),
-    maps = stats::coef(stats::lm(x ~ design))[-1, , drop = FALSE]
+    maps = stats::coef(stats::lm.fit(cbind(1, design), x))[-1, , drop = FALSE]
   )
 }
 

@@ -23,7 +23,7 @@ test_that("results are identical for 1, 2 and 5 threads", {
   expect_identical(results[[3]], results[[1]])
 })
 
-test_that("the widest instruction set is the default, and options are checked", {
+test_that("the widest set is the default, and options are checked", {
   engine <- engine_info()
   expect_identical(engine$instruction_set, rev(engine$available)[1])
   withr::with_options(

@@ -92,7 +92,7 @@ test_that("z maps are each voxel's t values", {
   expect_refusal(spatial_maps(full, "z"), "no residuals")
 })
 
-test_that("the saddle test rescues starts that plain FastICA leaves at a blend", {
+test_that("the saddle test rescues starts that end at a blend", {
   withr::local_seed(1)
   z <- whitened_voxels(do.call(rbind, lapply(lab$subjects, centre)), 2)
   plain <- replicate(20, {

@@ -166,7 +166,7 @@ test_that("several runs are centred one by one and concatenated", {
   expect_identical(fit_pca(runs)$k, 100L)
 })
 
-test_that("the iteration for large groups finds the SVD, in any order of runs", {
+test_that("large groups iterate to the SVD, in any order of runs", {
   withr::local_seed(1)
   for (n_voxels in c(1520, 1700)) {
     d <- 0.9^(0:59)

@@ -41,7 +41,7 @@ test_that("objects stored in format 1 open whole and feed the next step", {
   expect_identical(glance(stored$k)$k, 2L)
 })
 
-test_that("predict() centres a matrix as prcomp() does, and runs on their own", {
+test_that("predict() centres a matrix like prcomp(), and runs on their own", {
   old <- lab$run[1:150, ]
   new <- lab$run[151:200, ] + 1
   fit <- fit_pca(old, 3, scale = "sd")
@@ -63,6 +63,12 @@ test_that("predict() centres a matrix as prcomp() does, and runs on their own", 
       tolerance = 1e-4
     )
   }
+})
+
+test_that("a fit of masked columns predicts those columns", {
+  keep <- 1:360 %% 3 > 0
+  fit <- fit_pca(fmri_study(lab$run, keep), 2)
+  expect_equal(predict(fit, list(lab$run[, keep])), time_courses(fit))
 })
 
 test_that("a group fit gives lists, even of one run", {

@@ -91,7 +91,7 @@ test_that("the automatic mask drops what is blank, not finite or background", {
   expect_identical(mask_of(fmri_study(write_nifti(brain))), seq_len(120)[-2])
 })
 
-test_that("the dark rim of a masked image, and z-scored data, are no background", {
+test_that("masked and z-scored images have no background", {
   withr::local_seed(1)
   masked <- test_run() * c(lopsided)
   masked[1, 2, 1, ] <- masked[1, 2, 1, ] / 50

@@ -78,7 +78,7 @@ test_that("the TR is the argument's, else the sidecar's, else the header's", {
   expect_refusal(tr(), "run.json.*JSON")
 })
 
-test_that("runs with a baseline become percentages, and others are left alone", {
+test_that("runs with a baseline become percentages, and others stay", {
   withr::local_seed(1)
   x <- as_rows(test_run())
   study <- fmri_study(list(x, 7 * x))

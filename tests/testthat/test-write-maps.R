@@ -57,7 +57,7 @@ test_that("a dimension too long for NIfTI-1 is written as NIfTI-2", {
   expect_close(as_rows(RNifti::readNifti(path)), spatial_maps(fit), 1e-7)
 })
 
-test_that("a dual regression goes to a file for each subject, whatever the IDs", {
+test_that("each subject gets a file in the folder, whatever the ID", {
   withr::local_seed(1)
   runs <- list(`../up` = nifti(test_run()), `a b` = nifti(test_run()))
   result <- dual_regression(runs, normals(2, 120))
