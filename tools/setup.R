@@ -129,8 +129,7 @@ need_conda <- function(name, packages) {
 }
 
 # Builds in build/<name>, from a copy, and puts the result first on the library
-# path. Objects are kept only while src/ and the flags stay the same: make does
-# not track headers, and pkgload leaves unoptimised objects in src/.
+# path. So no object in src/ is reused, such as pkgload's unoptimised ones.
 install_neuroica <- function(name = "default", cppflags = NULL) {
   need_system(c("g++", "gfortran", "make", "zlib1g-dev", "liblapack-dev"))
   need_packages(declared(c("Imports", "LinkingTo")))
