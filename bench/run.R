@@ -4,14 +4,9 @@
 #   Rscript bench/run.R [run] [kernel] [shapes] [files]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
-setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub(
-  "~+~",
-  " ",
-  script,
-  fixed = TRUE
-))))
-sys.source(file.path(setup$root, "tools", "setup.R"), setup)
+here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
+tools <- file.path(here, "..", "tools")
+setup <- source(file.path(tools, "setup.R"), new.env(), chdir = TRUE)$value
 
 setup$install_neuroica()
 setup$need_packages(c("RSpectra", "fastICA"))

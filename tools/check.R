@@ -2,14 +2,8 @@
 # Errors and warnings fail.
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
-setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub(
-  "~+~",
-  " ",
-  script,
-  fixed = TRUE
-))))
-sys.source(file.path(setup$root, "tools", "setup.R"), setup)
+here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
+setup <- source(file.path(here, "setup.R"), new.env(), chdir = TRUE)$value
 
 setup$need_suggested()
 folder <- file.path(setup$root, "build", "check")

@@ -4,14 +4,8 @@
 usage <- "Rscript tools/demo.R [--k 10] [--seed 1] [--out DIR] [run.nii.gz ...]"
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
-setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub(
-  "~+~",
-  " ",
-  script,
-  fixed = TRUE
-))))
-sys.source(file.path(setup$root, "tools", "setup.R"), setup)
+here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
+setup <- source(file.path(here, "setup.R"), new.env(), chdir = TRUE)$value
 
 parse_args <- function(args) {
   settings <- list(k = "10", seed = "1", out = NULL, runs = character())

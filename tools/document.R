@@ -1,14 +1,8 @@
 # Regenerates NAMESPACE, man/ and the Rcpp exports, and formats all code.
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
-setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub(
-  "~+~",
-  " ",
-  script,
-  fixed = TRUE
-))))
-sys.source(file.path(setup$root, "tools", "setup.R"), setup)
+here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
+setup <- source(file.path(here, "setup.R"), new.env(), chdir = TRUE)$value
 
 setup$need_system(c("libxml2-dev", "libuv1-dev", "clang-format"))
 setup$need_packages(c(setup$declared(c("Imports", "LinkingTo")), "roxygen2"))

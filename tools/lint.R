@@ -3,14 +3,8 @@
 #   Rscript tools/lint.R [layers] [air] [lintr] [format] [warnings] [tidy]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
-setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub(
-  "~+~",
-  " ",
-  script,
-  fixed = TRUE
-))))
-sys.source(file.path(setup$root, "tools", "setup.R"), setup)
+here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
+setup <- source(file.path(here, "setup.R"), new.env(), chdir = TRUE)$value
 
 setup$need_system(c("libxml2-dev", "clang-format", "clang-tidy"))
 setup$need_suggested()

@@ -1,10 +1,10 @@
-# The set-up that the scripts in tools/ and bench/ share. Each loads this file
-# into an environment in which `root` is the checkout.
+# The set-up that the scripts in tools/ and bench/ share. Each sources this file
+# from this folder, and gets its environment.
 #
 # Nothing is installed into your own R library. Missing R packages and tools go
 # to a cache that checkouts share, and neuroica itself to build/.
 
-root <- normalizePath(get("root"))
+root <- dirname(normalizePath("."))
 cache <- tools::R_user_dir("neuroica", "cache")
 rscript <- file.path(R.home("bin"), "Rscript")
 n_cores <- max(1, parallel::detectCores(), na.rm = TRUE)
@@ -179,3 +179,5 @@ cpp_files <- function() {
   files <- dir(file.path(root, "src"), "\\.(cpp|h)$", recursive = TRUE)
   file.path("src", setdiff(files, "RcppExports.cpp"))
 }
+
+environment()

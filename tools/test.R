@@ -3,14 +3,8 @@
 #   Rscript tools/test.R [--emulate-avx512] [pattern of test files]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
-setup <- new.env()
-setup$root <- dirname(dirname(normalizePath(gsub(
-  "~+~",
-  " ",
-  script,
-  fixed = TRUE
-))))
-sys.source(file.path(setup$root, "tools", "setup.R"), setup)
+here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
+setup <- source(file.path(here, "setup.R"), new.env(), chdir = TRUE)$value
 
 args <- commandArgs(trailingOnly = TRUE)
 pattern <- setdiff(args, "--emulate-avx512")
