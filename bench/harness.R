@@ -33,7 +33,7 @@ run_peer <- function(command, script, job, env = character()) {
   job$threads <- threads
   path <- tempfile(fileext = ".json")
   on.exit(unlink(c(job$out, path)))
-  jsonlite::write_json(job, path, auto_unbox = TRUE)
+  jsonlite::write_json(job, path, auto_unbox = TRUE, digits = NA)
   setup$run(
     "env",
     c(

@@ -102,7 +102,7 @@ def ica(job: Job) -> Work:
         job["k"],
         whiten_solver="eigh",
         max_iter=job["iterations"],
-        tol=0,
+        tol=job.get("tol", 0),
         random_state=1,
     )
     return lambda: [model.fit_transform(x.T if is_tall(x) else centred(x))]

@@ -52,15 +52,15 @@ ica_row <- function(work, ours, name, peer, target, planted, temporal = FALSE) {
   compare(work, ours, name, peer, target, 1 - min(abs(r)), 0.01)
 }
 
-# Exactly `iterations`, as tol = 0 is never met.
-fixed_ica <- function(x, k, iterations, ...) {
+# One start. It makes exactly `iterations` with a `tol` of 0, which is never met.
+fixed_ica <- function(x, k, iterations, tol = 0, ...) {
   measure(\() {
     neuroica::fit_ica(
       x,
       k,
       restarts = 1,
       max_iter = iterations,
-      tol = 0,
+      tol = tol,
       seed = 1,
       ...
     )
@@ -182,7 +182,9 @@ kernel_group <- function() {
   do.call(rbind, unlist(rows, recursive = FALSE))
 }
 
-shape_rows <- function(x, k, planted, iterations = 50) {
+# The data have k sources: among many Gaussian components scikit-learn's single
+# precision can lose them all, which leaves nothing to agree on.
+shape_rows <- function(x, k, tol = 0) {
   shape <- sprintf("%d x %d, k = %d", nrow(x), ncol(x), k)
   tall <- nrow(x) > ncol(x)
   data <- share(x)
@@ -197,11 +199,11 @@ shape_rows <- function(x, k, planted, iterations = 50) {
     ),
     ica_row(
       paste("FastICA,", shape),
-      fixed_ica(x, k, iterations, domain = if (tall) "temporal" else "spatial"),
+      fixed_ica(x, k, 50, tol, domain = if (tall) "temporal" else "spatial"),
       "scikit-learn float32",
-      python("ica", data = data, k = k, iterations = iterations),
+      python("ica", data = data, k = k, iterations = 50, tol = tol),
       2,
-      planted,
+      k,
       tall
     )
   )
@@ -209,9 +211,8 @@ shape_rows <- function(x, k, planted, iterations = 50) {
 
 shapes_group <- function() {
   lab <- without_global_signal(neuroica::lab_data()$run)
-  wide <- mixture(300, 70000, 20)
   rbind(
-    shape_rows(lab, 2, 2),
+    shape_rows(lab, 2, tol = 1e-6),
     shuffle_row(
       "Shuffle, 200 x 360",
       shuffle(lab),
@@ -219,11 +220,11 @@ shapes_group <- function() {
       python("shuffle", data = share(lab), threaded = FALSE),
       2
     ),
-    shape_rows(mixture(1200, 91282, 20), 30, 20),
-    shape_rows(mixture(300, 230000, 20), 30, 20),
-    shape_rows(mixture(1e6, 64, 20), 20, 20),
-    shape_rows(wide, 100, 20),
-    shape_rows(wide, 200, 20)
+    shape_rows(mixture(1200, 91282, 30), 30),
+    shape_rows(mixture(300, 230000, 30), 30),
+    shape_rows(mixture(1e6, 64, 30), 30),
+    shape_rows(mixture(300, 70000, 100), 100),
+    shape_rows(mixture(300, 70000, 200), 200)
   )
 }
 
