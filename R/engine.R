@@ -28,17 +28,8 @@ defaults <- new.env(parent = emptyenv())
 # Calls a C++ function that takes the engine first. Shows its progress, and
 # turns its exceptions into the package's errors.
 core <- function(fun, ...) {
-  frame <- environment()
   engine <- engine_info()
-  engine$report <- function(stage, done, total) {
-    frame$bar <- frame$bar %||%
-      cli::cli_progress_bar(
-        format = "{cli::pb_spin} {cli::pb_status} {cli::pb_elapsed}",
-        .envir = frame
-      )
-    count <- if (total > 0) sprintf(" (%d of %d)", done, total)
-    cli::cli_progress_update(id = frame$bar, status = paste0(stage, count))
-  }
+  engine$report <- progress_reporter(environment())
   tryCatch(
     fun(engine, ...),
     `neuroica::InputError` = function(e) abort_input("{conditionMessage(e)}"),
@@ -46,6 +37,21 @@ core <- function(fun, ...) {
       abort_input("There is not enough memory for these data.")
     }
   )
+}
+
+# The bar is made when first needed, and ends with `frame`.
+progress_reporter <- function(frame) {
+  force(frame)
+  state <- new.env()
+  function(stage, done, total) {
+    state$bar <- state$bar %||%
+      cli::cli_progress_bar(
+        format = "{cli::pb_spin} {cli::pb_status} {cli::pb_elapsed}",
+        .envir = frame
+      )
+    count <- if (total > 0) sprintf(" (%d of %d)", done, total)
+    cli::cli_progress_update(id = state$bar, status = paste0(stage, count))
+  }
 }
 
 # As core(), for a fit of `k` components. The core is handed 0 for a `k` that is

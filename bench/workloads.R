@@ -52,7 +52,7 @@ ica_row <- function(work, ours, name, peer, target, planted, temporal = FALSE) {
   compare(work, ours, name, peer, target, 1 - min(abs(r)), 0.01)
 }
 
-# One start. It makes exactly `iterations` with a `tol` of 0, which is never met.
+# One start. A `tol` of 0 is never met, so it makes exactly `iterations`.
 fixed_ica <- function(x, k, iterations, tol = 0, ...) {
   measure(\() {
     neuroica::fit_ica(
