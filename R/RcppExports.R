@@ -29,6 +29,18 @@ cpp_kernel_eigen <- function(engine, x, k) {
     .Call(`_neuroica_cpp_kernel_eigen`, engine, x, k)
 }
 
+cpp_test_map <- function(engine, responses, contrast, options, nulls) {
+    .Call(`_neuroica_cpp_test_map`, engine, responses, contrast, options, nulls)
+}
+
+cpp_flipped_skewness <- function(engine, responses, contrast, flips, n_flips) {
+    .Call(`_neuroica_cpp_flipped_skewness`, engine, responses, contrast, flips, n_flips)
+}
+
+cpp_label_clusters <- function(geometry, signs) {
+    .Call(`_neuroica_cpp_label_clusters`, geometry, signs)
+}
+
 cpp_read_values <- function(engine, part) {
     .Call(`_neuroica_cpp_read_values`, engine, part)
 }
@@ -37,8 +49,8 @@ cpp_write_image <- function(engine, image, path, name) {
     invisible(.Call(`_neuroica_cpp_write_image`, engine, image, path, name))
 }
 
-cpp_decode_runs <- function(engine, runs, grid_size, mask) {
-    .Call(`_neuroica_cpp_decode_runs`, engine, runs, grid_size, mask)
+cpp_decode_runs <- function(engine, runs, grid_size, mask, keep_background) {
+    .Call(`_neuroica_cpp_decode_runs`, engine, runs, grid_size, mask, keep_background)
 }
 
 cpp_matrix_run <- function(engine, x, voxels) {

@@ -42,9 +42,21 @@ find_subject <- function(subjects, units, subject) {
   unit
 }
 
-find_component <- function(components, component) {
+find_component <- function(components, component, arg = "component") {
   if (is.character(component) && is.character(components)) {
-    return(match(check_id(component, components, "component"), components))
+    return(match(check_id(component, components, arg), components))
   }
-  check_count(component, "component", max = length(components))
+  check_count(component, arg, max = length(components))
+}
+
+# Subjects x used voxels, from the subjects' packed maps.
+component_maps <- function(packed, component) {
+  cpp_unpack_singles(do.call(rbind, lapply(packed, \(maps) maps[component, ])))
+}
+
+require_dual <- function(x) {
+  if (!inherits(x, "neuroica_dual")) {
+    abort_input("{.arg x} must be a dual regression, not {describe(x)}.")
+  }
+  check_version(x)
 }

@@ -42,14 +42,12 @@ dual_regression <- function(x, networks, normalize = TRUE) {
   )
 
   units <- subject_units(study$runs)
-  n_units <- nrow(units$table)
-  amplitude <- matrix(0, n_units, nrow(maps))
-  subject_maps <- vector("list", n_units)
+  freedom <- run_freedom(study$runs)
+  subject_maps <- vector("list", nrow(units$table))
   for (unit in cli::cli_progress_along(subject_maps, "Finding subject maps")) {
     runs <- which(units$of_run == unit)
-    shares <- proportions(study$runs$volumes[runs] - 1)
+    shares <- proportions(freedom[runs])
     weighted <- Map(`*`, deviations[runs], shares)
-    amplitude[unit, ] <- Reduce(`+`, weighted)
     # The mean of the runs' maps is one product with their solvers side by side.
     solver <- Map(`*`, solvers[runs], if (normalize) weighted else shares)
     subject_maps[[unit]] <- core(
@@ -65,8 +63,10 @@ dual_regression <- function(x, networks, normalize = TRUE) {
     components = component_labels(maps),
     subjects = units$table,
     participants = study$participants,
+    numbered = study$numbered,
+    networks = maps,
     time_courses = courses,
-    amplitude = amplitude,
+    amplitude = average_runs(do.call(rbind, deviations), freedom, study$runs),
     maps = subject_maps,
     normalize = normalize
   )

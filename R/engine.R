@@ -42,15 +42,13 @@ core <- function(fun, ...) {
 # The bar is made when first needed, and ends with `frame`.
 progress_reporter <- function(frame) {
   force(frame)
-  state <- new.env()
   function(stage, done, total) {
-    state$bar <- state$bar %||%
+    bar <- rlang::env_cache(frame, "bar",
       cli::cli_progress_bar(
         format = "{cli::pb_spin} {cli::pb_status} {cli::pb_elapsed}",
-        .envir = frame
-      )
+        .envir = frame))
     count <- if (total > 0) sprintf(" (%d of %d)", done, total)
-    cli::cli_progress_update(id = state$bar, status = paste0(stage, count))
+    cli::cli_progress_update(id = bar, status = paste0(stage, count))
   }
 }
 

@@ -108,6 +108,17 @@ locate <- function(index, grid, other) {
   (cbind(index, 1) %*% t(solve(other$affine, grid$affine)))[, 1:3, drop = FALSE]
 }
 
+# The `x`, `y` and `z` of voxels, which are NA without an affine.
+millimetres <- function(voxels, grid) {
+  positions <- matrix(NA_real_, 3, length(voxels))
+  if (!is.null(grid$affine) && length(voxels) > 0) {
+    # The codes are for no unit, metres, millimetres and micrometres.
+    unit <- c(1, 1000, 1, 0.001, 1, 1, 1, 1)[sum(grid$fields$xyzt_units) %% 8 + 1]
+    positions <- unit * grid$affine %*% rbind(t(arrayInd(voxels, grid$dim)) - 1, 1)
+  }
+  list(x = positions[1, ], y = positions[2, ], z = positions[3, ])
+}
+
 # How `grid` differs from `reference`, in words, or NULL.
 grid_difference <- function(grid, reference) {
   if (!identical(grid$dim, reference$dim)) {

@@ -36,6 +36,9 @@ require_writable <- function(paths, overwrite) {
   }
 }
 
+# Maps are 0 outside the mask, unless they say otherwise.
+outside_value <- function(rows) attr(rows, "outside") %||% 0
+
 # Writes to `draft` what belongs at `path`.
 write_image <- function(draft, rows, space, path) {
   grid <- space$grid
@@ -44,6 +47,7 @@ write_image <- function(draft, rows, space, path) {
     header = float_header_bytes(fields, image_dim(grid, nrow(rows))),
     volumes = rows,
     voxels = space$voxels,
+    outside = outside_value(rows),
     grid_size = grid_size(grid),
     gzip = has_suffix(path, "\\.gz$")
   )

@@ -50,8 +50,7 @@ map_rows <- function(x, reference) {
     space <- x$space
   } else {
     maps <- as_numeric_matrix(if (is_plain_vector(x)) t(x) else x, "`x`")
-    space <- list(grid = plain_grid(ncol(maps), colnames(maps)))
-    space$voxels <- space$used <- seq_len(ncol(maps))
+    space <- whole_space(plain_grid(ncol(maps), colnames(maps)))
     space$used <- covered_columns(maps, space, "`x`")
   }
   reference <- maps_on(reference, space, "reference")

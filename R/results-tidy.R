@@ -77,12 +77,16 @@ tidy.neuroica_ica <- function(x, ...) {
 #' @rdname neuroica-tidiers
 #' @export
 tidy.neuroica_dual <- function(x, ...) {
-  unit <- rep(seq_len(nrow(check_version(x)$subjects)), each = x$k)
-  list2DF(c(
-    x$subjects[unit, , drop = FALSE],
-    new_table(component = x$components, amplitude = c(t(x$amplitude))),
-    x$participants[unit, , drop = FALSE]
-  ))
+  subject_rows(check_version(x), component = x$components, amplitude = c(t(x$amplitude)))
+}
+
+# A table of these columns, with as many rows for each subject, between the IDs
+# and the participants' columns.
+subject_rows <- function(x, ...) {
+  table <- new_table(...)
+  unit <- rep(seq_len(nrow(x$subjects)), each = nrow(table) / nrow(x$subjects))
+  others <- x$participants[unit, !names(x$participants) %in% names(table), drop = FALSE]
+  list2DF(c(x$subjects[unit, , drop = FALSE], table, others))
 }
 
 glance_sizes <- function(x, ...) {

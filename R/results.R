@@ -16,6 +16,14 @@ new_result <- function(class, study, ...) {
   new_object(class, space = study$space, runs = study$runs, ...)
 }
 
+# A result with values for each subject of a dual regression.
+new_subject_result <- function(class, dual, ...) {
+  shared <- c("k", "components", "subjects", "participants", "numbered")
+  result <- new_result(class, dual, ...)
+  result[shared] <- dual[shared]
+  result
+}
+
 check_version <- function(x) {
   if (!identical(x$format_version, format_version)) {
     abort_input(c(
@@ -36,7 +44,7 @@ new_table <- function(...) {
 #' Maps and time courses of a result
 #'
 #' @param x A result of [fit_pca()], [fit_ica()], [group_ica()] or
-#'   [dual_regression()].
+#'   [dual_regression()]. For a test's maps see [neuroica-test-results].
 #' @param what `"maps"`, on the data's scale. For ICA also `"z"`: each value
 #'   divided by its standard error, from the voxel's residuals.
 #' @param subject,session,component For a dual regression, either a subject, by
@@ -68,7 +76,8 @@ spatial_maps.default <- function(x, ...) abort_no_components(x)
 time_courses.default <- function(x, ...) abort_no_components(x)
 
 abort_no_components <- function(x) {
-  abort_input("{.arg x} must be a fit or a dual regression, not {describe(x)}.")
+  abort_input("{.arg x} must be a fit, a dual regression or for maps a test, not
+ {describe(x)}.")
 }
 
 #' @rdname spatial_maps
@@ -119,8 +128,7 @@ spatial_maps.neuroica_dual <- function(
     rownames(maps) <- if (is.character(x$components)) x$components
   } else {
     row <- find_component(x$components, component)
-    packed <- lapply(x$maps[units], \(maps) maps[row, ])
-    maps <- cpp_unpack_singles(do.call(rbind, packed))
+    maps <- component_maps(x$maps[units], row)
     rownames(maps) <- x$subjects$subject[units]
   }
   with_unused(maps, x$space)

@@ -6,6 +6,10 @@ used_voxels <- function(space) {
   if (all_used(space)) space$voxels else space$voxels[space$used]
 }
 
+whole_space <- function(grid, voxels = seq_len(grid_size(grid))) {
+  list(grid = grid, voxels = voxels, used = seq_along(voxels))
+}
+
 all_used <- function(space) length(space$used) == length(space$voxels)
 
 voxel_names <- function(space) space$grid$names[space$voxels]

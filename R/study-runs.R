@@ -7,11 +7,20 @@ is_matrix_like <- function(x) {
   !is_image(x) && !is_run_table(x) && (is.matrix(x) || is.data.frame(x))
 }
 
-open_runs <- function(runs) {
+run_entries <- function(runs) {
   entries <- if (is_run_table(runs)) table_entries(runs) else list_entries(runs)
   if (length(entries$inputs) == 0) {
-    abort_input("There are no runs. Check the paths or the pattern.")
+    abort_input("There are no runs or images. Check the paths or the pattern.")
   }
+  entries
+}
+
+source_paths <- function(sources) {
+  vapply(sources, \(source) source$path %||% NA_character_, "")
+}
+
+open_runs <- function(runs) {
+  entries <- run_entries(runs)
   sources <- Map(open_source, entries$inputs, seq_along(entries$inputs))
 
   # Entries with one key form a run if each is a single volume.
@@ -25,12 +34,17 @@ open_runs <- function(runs) {
   sources <- unname(lapply(split(sources, first), join_series))
 
   table <- lapply(entries$ids, \(id) id[unique(first)])
-  if (is.integer(table$subject)) {
-    table$subject <- as.character(match(table$subject, unique(table$subject)))
+  paths <- source_paths(sources)
+  numbered <- is.integer(table$subject)
+  if (numbered) {
+    named <- ids_from_names(paths)
+    numbered <- is.null(named)
+    numbers <- match(table$subject, unique(table$subject))
+    table <- named %||% list(subject = as.character(numbers))
   }
-  table$path <- vapply(sources, \(s) s$path %||% NA_character_, "")
+  table$path <- paths
   table$volumes <- vapply(sources, \(s) as.integer(s$n_volumes), 0L)
-  list(table = list2DF(table), sources = sources)
+  list(table = list2DF(table), sources = sources, numbered = numbered)
 }
 
 # Entries are the `inputs` one by one, with their `ids` and series' `key`.
@@ -81,11 +95,11 @@ table_entries <- function(runs) {
   )
 }
 
-check_ids <- function(ids, what) {
+check_ids <- function(ids, what, place = "run") {
   ids <- as_id(ids)
   absent <- which(is.na(ids) | !nzchar(ids))
   if (length(absent) > 0) {
-    abort_input("The {what} is missing for run {absent}.")
+    abort_input("The {what} is missing for {place} {absent}.")
   }
   ids
 }

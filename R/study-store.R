@@ -28,7 +28,8 @@ load_runs <- function(study) {
       cpp_decode_runs,
       parts,
       grid_size(study$grid),
-      study$mask
+      study$mask,
+      keep_background = FALSE
     )
   }
   runs

@@ -22,47 +22,109 @@ subject_units <- function(runs) {
   )
 }
 
-# "sub-01", "01" and 1 are one ID.
-canonical_id <- function(x) {
-  sub("^0+(?=[0-9]+$)", "", sub("^(sub|ses)-", "", as_id(x)), perl = TRUE)
+# What is left of each run's volumes to estimate with.
+run_freedom <- function(runs) runs$volumes - 1
+
+# The weighted mean of each unit's runs, from a row for each run.
+average_runs <- function(values, weights, runs) {
+  unit <- subject_units(runs)$of_run
+  unname(rowsum(values * weights, unit) / c(rowsum(weights, unit)))
 }
 
-# The participants' other columns, with a row for each unit.
-match_participants <- function(participants, units) {
+# "sub-01", "01" and 1 are one ID.
+canonical_id <- function(x) {
+  sub("^0+(?=[0-9]+$)", "", sub("^(sub|ses|run)-", "", as_id(x)), perl = TRUE)
+}
+
+# The value of a BIDS entity in each file's name, such as "sub-01", or NA.
+name_entity <- function(paths, entity) {
+  pattern <- paste0("^(?:.*_)?(", entity, "-[[:alnum:]+]+)(?:[_.].*)?$")
+  names <- basename(paths)
+  ifelse(grepl(pattern, names), sub(pattern, "\\1", names), NA_character_)
+}
+
+# The subjects, and sessions if any, of files named as in BIDS. Else NULL.
+ids_from_names <- function(paths) {
+  ids <- lapply(c(subject = "sub", session = "ses"), name_entity, paths = paths)
+  if (!anyNA(ids$subject)) Filter(Negate(anyNA), ids)
+}
+
+id_columns <- list(
+  subject = c("participant_id", "subject", "subject_id", "participant", "id"),
+  session = c("session", "session_id")
+)
+
+# A table whose ID columns are called `subject` and `session`.
+with_id_names <- function(table) {
+  for (id in names(id_columns)) {
+    found <- stats::na.omit(match(id_columns[[id]], tolower(names(table))))
+    if (length(found) > 0) {
+      own <- seq_along(table) == found[1] | names(table) != id
+      names(table)[found[1]] <- id
+      table <- take_columns(table, own)
+    }
+  }
+  if (is.null(table[["subject"]]) && is.character(attr(table, "row.names"))) {
+    table$subject <- rownames(table)
+  }
+  table
+}
+
+# The table's other columns, with a row for each unit. Subjects are `numbered`
+# if they came with no IDs.
+match_participants <- function(table, units, numbered, arg) {
+  if (is.null(table[["subject"]])) {
+    abort_input(c(
+      "{.arg {arg}} needs a {.field participant_id} or {.field subject} column.",
+      i = "Its columns are {.field {names(table)}}."
+    ))
+  }
+  ids <- intersect(names(units), names(table))
+  rows <- match_ids(units[ids], table[ids], arg)
+  if (numbered && length(unique(rows)) < nrow(table)) {
+    abort_input(c(
+      "{.arg {arg}} has more rows than there are subjects, and the runs have no
+       IDs to tell which are theirs.",
+      i = "Name the runs by their subjects' IDs."
+    ))
+  }
+  take_columns(table[rows, , drop = FALSE], !names(table) %in% ids)
+}
+
+# Unlike `[`, keeps duplicate names, which an error can then point out.
+take_columns <- function(table, columns) {
+  list2DF(as.list(table)[columns], nrow(table))
+}
+
+study_participants <- function(participants, runs, numbered) {
   if (is.null(participants)) {
     return(NULL)
   }
-  id <- intersect(c("participant_id", "subject"), names(participants))
-  if (!is.data.frame(participants) || length(id) == 0) {
-    abort_input(
-      "{.arg participants} must be a data frame with a {.field participant_id}
-       or {.field subject} column, not {describe(participants)}."
-    )
-  }
-  by_session <- intersect(names(participants), names(units)[-1])
-  wanted <- units[c("subject", by_session)]
-  rows <- match_ids(wanted, participants[c(id[1], by_session)])
-  columns <- setdiff(names(participants), c(id, by_session))
-  taken <- intersect(columns, c("component", "amplitude"))
+  table <- match_participants(
+    with_id_names(as_table(participants, "`participants`")),
+    subject_units(runs)$table,
+    numbered,
+    "participants"
+  )
+  taken <- intersect(names(table), c("component", "amplitude"))
   if (length(taken) > 0) {
     abort_input(
       "Rename {.field {taken}} in {.arg participants}: results have {?a column/
        columns} of that name."
     )
   }
-  table <- as.data.frame(participants)[rows, columns, drop = FALSE]
-  rownames(table) <- NULL
   table
 }
 
-match_ids <- function(wanted, offered) {
+
+match_ids <- function(wanted, offered, arg) {
   wanted_keys <- row_keys(lapply(wanted, canonical_id))
   offered_keys <- row_keys(lapply(offered, canonical_id))
   labels <- do.call(paste, c(unname(wanted), sep = ", "))
   refuse <- function(bad, problem) {
     if (any(bad)) {
       abort_input(c(
-        "The runs can't be joined to {.arg participants}.",
+        "The subjects can't be joined to {.arg {arg}}.",
         x = "{problem}: {.val {unique(labels[bad])}}."
       ))
     }
@@ -70,7 +132,7 @@ match_ids <- function(wanted, offered) {
   distinct <- wanted_keys[!duplicated(labels)]
   refuse(
     wanted_keys %in% distinct[duplicated(distinct)],
-    "These runs' IDs differ only by a prefix or zeros"
+    "These IDs differ only by a prefix or zeros"
   )
   refuse(!wanted_keys %in% offered_keys, "These IDs have no row")
   refuse(

@@ -31,16 +31,18 @@
 #'   * a data frame with the columns `path` and `subject`, and optionally
 #'     `session` and `run`.
 #'
-#'   Names are subject IDs, and may repeat. Without names each run is a subject.
+#'   Names are subject IDs, and may repeat. Without names, IDs come from
+#'   file names such as `sub-01_ses-2_bold.nii.gz`, or else each run is a
+#'   subject, numbered in order.
 #' @param mask A path, a `niftiImage`, or an array or vector, whose voxels other
 #'   than 0 and `NA` are analysed. An image stored flipped or with swapped axes
 #'   is reoriented. Matrices need a column for each voxel in the mask, or for
 #'   each voxel of its grid, and take their geometry from it. `NULL` finds a
 #'   mask.
-#' @param participants A data frame with a row for each subject, whose columns
-#'   [tidy()] adds to a dual regression. It is joined by its `participant_id` or
-#'   `subject` column, where `sub-01`, `01` and `1` are one ID, and by `session`
-#'   if it has one.
+#' @param participants A data frame, or a CSV or TSV file, with a row for each
+#'   subject. Its columns go with the results, for [group_test()] and [tidy()].
+#'   It is joined by its `participant_id` or `subject` column, where `sub-01`,
+#'   `01` and `1` are one ID, and by `session` if it has one.
 #' @param tr The repetition time in seconds, for all runs or for each. `NULL`
 #'   takes it from the JSON sidecar, or else from the header.
 #' @param rescale Express each run as a percentage of its baseline, the median
@@ -68,12 +70,13 @@ fmri_study <- function(
   check_flag(rescale, "rescale")
   opened <- open_runs(runs)
   table <- cbind(opened$table, repetition_times(opened$sources, tr))
-  participants <- match_participants(participants, subject_units(table)$table)
+  participants <- study_participants(participants, table, opened$numbered)
   layout <- study_layout(opened$sources, mask)
   study <- new_object(
     "neuroica_study",
     runs = table,
     participants = participants,
+    numbered = opened$numbered,
     sources = lapply(opened$sources, with_checksums),
     grid = layout$grid,
     mask = layout$mask,
@@ -93,19 +96,22 @@ as_study <- function(x) {
   fmri_study(x, rescale = !is_matrix_like(x))
 }
 
+check_tr <- function(tr, n_runs) {
+  valid <- is.numeric(tr) &&
+    length(tr) %in% c(1, n_runs) &&
+    all(vapply(tr, is_plausible_tr, NA))
+  if (!valid) {
+    abort_input(
+      "{.arg tr} must be seconds, above 0 and up to 60, for all runs or for
+       each, not {describe(tr)}."
+    )
+  }
+  rep_len(as.double(tr), n_runs)
+}
+
 repetition_times <- function(sources, tr) {
   if (!is.null(tr)) {
-    valid <- is.numeric(tr) &&
-      length(tr) %in% c(1, length(sources)) &&
-      all(vapply(tr, is_plausible_tr, NA))
-    if (!valid) {
-      abort_input(
-        "{.arg tr} must be seconds, above 0 and up to 60, for all runs or for
-         each, not {describe(tr)}."
-      )
-    }
-    tr <- rep_len(as.double(tr), length(sources))
-    return(new_table(tr = tr, tr_source = "argument"))
+    return(new_table(tr = check_tr(tr, length(sources)), tr_source = "argument"))
   }
   sidecar <- vapply(
     sources,
@@ -118,6 +124,23 @@ repetition_times <- function(sources, tr) {
     tr = ifelse(is.na(sidecar), header, sidecar),
     tr_source = ifelse(is.na(sidecar), origin, "sidecar")
   )
+}
+
+# Headers often hold 1 for want of a value, so that alone is not trusted.
+trusted_tr <- function(runs, purpose) {
+  doubted <- is.na(runs$tr) | (runs$tr_source == "header" & runs$tr == 1)
+  if (any(doubted)) {
+    first <- which(doubted)[1]
+    abort_input(c(
+      "{purpose} needs the repetition time. Give it as {.arg tr}.",
+      x = if (is.na(runs$tr[first])) {
+        "Run {first} has none."
+      } else {
+        "Run {first} has only its header's 1 s, which is often a placeholder."
+      }
+    ))
+  }
+  runs$tr
 }
 
 run_baselines <- function(study) {

@@ -2,16 +2,18 @@
 #'
 #' `as_image()` puts a result's maps on the input's grid, with 0 outside the
 #' mask. `write_maps()` writes them as NIfTI, in float32, with the input's qform
-#' and sform. For a study both give its mask.
+#' and sform. For a study both give its mask. A test's p maps hold p itself,
+#' and 1 outside the mask.
 #'
 #' Files are written under temporary names and then renamed, so a failure or an
 #' interrupt leaves no partial file and spoils no earlier one.
 #'
-#' @param x A fit, a dual regression or a study, made from images or with an
+#' @param x A fit, a dual regression, a test or a study, made from images or with an
 #'   image as its mask.
 #' @param path A file that ends in `.nii` or `.nii.gz`. For a dual regression it
 #'   may be a folder, which gets one file for each subject and session, such as
-#'   `sub-01_maps.nii.gz`. Missing folders are made.
+#'   `sub-01_maps.nii.gz`. For a test a folder gets one file for each kind of
+#'   map, such as `statistic.nii.gz` and `p.nii.gz`. Missing folders are made.
 #' @param ... Passed to [spatial_maps()], such as `what = "z"` or `subject = 1`.
 #' @param overwrite Replace existing files?
 #' @return `as_image()` returns a `niftiImage` with a volume for each map.
@@ -27,6 +29,11 @@ write_maps <- function(x, path, ..., overwrite = FALSE) {
   if (has_suffix(path, "\\.nii(\\.gz)?$")) {
     maps <- image_rows(x, ...)
     return(write_images(path, \(i) maps, x$space, overwrite))
+  }
+  if (inherits(x, "neuroica_test") && ...length() == 0) {
+    paths <- file.path(path, paste0(test_maps, ".nii.gz"))
+    maps <- \(i) image_rows(x, test_maps[i])
+    return(write_images(paths, maps, x$space, overwrite))
   }
   if (!inherits(x, "neuroica_dual") || ...length() > 0) {
     abort_input(
@@ -44,12 +51,15 @@ write_maps <- function(x, path, ..., overwrite = FALSE) {
 #' @export
 as_image <- function(x, ...) {
   maps <- image_rows(x, ...)
-  values <- matrix(0, grid_size(x$space$grid), nrow(maps))
+  values <- matrix(outside_value(maps), grid_size(x$space$grid), nrow(maps))
   values[x$space$voxels, ] <- t(maps)
   as_nifti(values, x$space$grid)
 }
 
 image_rows <- function(x, ...) {
+  if (inherits(x, "neuroica_test")) {
+    return(test_rows(x, ...))
+  }
   if (!inherits(x, "neuroica_study")) {
     return(spatial_maps(x, ...))
   }

@@ -22,6 +22,8 @@ import nilearn
 import numpy as np
 import sklearn
 from nilearn.decomposition import CanICA
+from nilearn.maskers import NiftiMasker
+from nilearn.mass_univariate import permuted_ols
 from sklearn.decomposition import PCA, FastICA
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -159,6 +161,28 @@ def dual(job: Job) -> Work:
     return work
 
 
+def permute(job: Job) -> Work:
+    maps = np.ascontiguousarray(load(job, job["dtype"]).T)
+    groups = (np.arange(len(maps)) % 2).astype(job["dtype"])[:, None]
+    masker = NiftiMasker(job["mask"]).fit() if job["tfce"] else None
+
+    def work() -> list[np.ndarray]:
+        with threadpool_limits(1):
+            result = permuted_ols(
+                groups,
+                maps,
+                n_perm=job["n_perm"],
+                masker=masker,
+                tfce=job["tfce"],
+                random_state=1,
+                output_type="dict",
+            )
+        extra = "tfce" if job["tfce"] else "h0_max_t"
+        return [result["t"], result[extra]]
+
+    return work
+
+
 def versions(job: Job) -> Work:
     blas = next(i for i in threadpool_info() if i["user_api"] == "blas")
     print(
@@ -179,7 +203,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     with open(sys.argv[1], encoding="utf-8") as file:
         job = json.load(file)
-    tasks = [pca, pca_file, shuffle, ica, product, canica, dual, versions]
+    tasks = [pca, pca_file, shuffle, ica, product, canica, dual, permute, versions]
     work = {task.__name__: task for task in tasks}[job["task"]](job)
     # The same rule as measure() in harness.R.
     seconds, answer = timed(work)

@@ -1,7 +1,7 @@
 # Installs the peers, times each beside neuroica, checks that the answers agree,
 # and prints the ratios. docs/benchmarks.md has the method.
 #
-#   Rscript bench/run.R [run] [kernel] [shapes] [files]
+#   Rscript bench/run.R [run] [kernel] [shapes] [files] [inference]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
@@ -19,8 +19,9 @@ options(cli.progress_show_after = Inf, width = 160)
 harness <- new.env()
 harness$setup <- setup
 harness$peers <- peers
-sys.source(file.path(setup$root, "bench", "harness.R"), harness)
-sys.source(file.path(setup$root, "bench", "workloads.R"), harness)
+for (file in c("harness.R", "workloads.R", "inference.R")) {
+  sys.source(file.path(setup$root, "bench", file), harness)
+}
 
 groups <- commandArgs(trailingOnly = TRUE)
 all_groups <- names(harness$workloads)

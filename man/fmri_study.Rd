@@ -20,7 +20,9 @@ fmri_study(runs, mask = NULL, participants = NULL, tr = NULL, rescale = TRUE)
 \code{session} and \code{run}.
 }
 
-Names are subject IDs, and may repeat. Without names each run is a subject.}
+Names are subject IDs, and may repeat. Without names, IDs come from
+file names such as \verb{sub-01_ses-2_bold.nii.gz}, or else each run is a
+subject, numbered in order.}
 
 \item{mask}{A path, a \code{niftiImage}, or an array or vector, whose voxels other
 than 0 and \code{NA} are analysed. An image stored flipped or with swapped axes
@@ -28,10 +30,10 @@ is reoriented. Matrices need a column for each voxel in the mask, or for
 each voxel of its grid, and take their geometry from it. \code{NULL} finds a
 mask.}
 
-\item{participants}{A data frame with a row for each subject, whose columns
-\code{\link[=tidy]{tidy()}} adds to a dual regression. It is joined by its \code{participant_id} or
-\code{subject} column, where \code{sub-01}, \code{01} and \code{1} are one ID, and by \code{session}
-if it has one.}
+\item{participants}{A data frame, or a CSV or TSV file, with a row for each
+subject. Its columns go with the results, for \code{\link[=group_test]{group_test()}} and \code{\link[=tidy]{tidy()}}.
+It is joined by its \code{participant_id} or \code{subject} column, where \code{sub-01},
+\code{01} and \code{1} are one ID, and by \code{session} if it has one.}
 
 \item{tr}{The repetition time in seconds, for all runs or for each. \code{NULL}
 takes it from the JSON sidecar, or else from the header.}

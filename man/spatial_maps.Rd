@@ -27,7 +27,7 @@ time_courses(x, ...)
 }
 \arguments{
 \item{x}{A result of \code{\link[=fit_pca]{fit_pca()}}, \code{\link[=fit_ica]{fit_ica()}}, \code{\link[=group_ica]{group_ica()}} or
-\code{\link[=dual_regression]{dual_regression()}}.}
+\code{\link[=dual_regression]{dual_regression()}}. For a test's maps see \link{neuroica-test-results}.}
 
 \item{...}{Not used.}
 

@@ -10,12 +10,13 @@ write_maps(x, path, ..., overwrite = FALSE)
 as_image(x, ...)
 }
 \arguments{
-\item{x}{A fit, a dual regression or a study, made from images or with an
+\item{x}{A fit, a dual regression, a test or a study, made from images or with an
 image as its mask.}
 
 \item{path}{A file that ends in \code{.nii} or \code{.nii.gz}. For a dual regression it
 may be a folder, which gets one file for each subject and session, such as
-\verb{sub-01_maps.nii.gz}. Missing folders are made.}
+\verb{sub-01_maps.nii.gz}. For a test a folder gets one file for each kind of
+map, such as \code{statistic.nii.gz} and \code{p.nii.gz}. Missing folders are made.}
 
 \item{...}{Passed to \code{\link[=spatial_maps]{spatial_maps()}}, such as \code{what = "z"} or \code{subject = 1}.}
 
@@ -28,7 +29,8 @@ may be a folder, which gets one file for each subject and session, such as
 \description{
 \code{as_image()} puts a result's maps on the input's grid, with 0 outside the
 mask. \code{write_maps()} writes them as NIfTI, in float32, with the input's qform
-and sform. For a study both give its mask.
+and sform. For a study both give its mask. A test's p maps hold p itself,
+and 1 outside the mask.
 }
 \details{
 Files are written under temporary names and then renamed, so a failure or an

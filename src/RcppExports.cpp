@@ -99,6 +99,45 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_test_map
+Rcpp::List cpp_test_map(const Rcpp::List& engine, const Rcpp::NumericMatrix& responses, const Rcpp::List& contrast, const Rcpp::List& options, const Rcpp::List& nulls);
+RcppExport SEXP _neuroica_cpp_test_map(SEXP engineSEXP, SEXP responsesSEXP, SEXP contrastSEXP, SEXP optionsSEXP, SEXP nullsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type responses(responsesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type contrast(contrastSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type nulls(nullsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_test_map(engine, responses, contrast, options, nulls));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_flipped_skewness
+Rcpp::NumericMatrix cpp_flipped_skewness(const Rcpp::List& engine, const Rcpp::NumericMatrix& responses, const Rcpp::List& contrast, const Rcpp::List& flips, size_t n_flips);
+RcppExport SEXP _neuroica_cpp_flipped_skewness(SEXP engineSEXP, SEXP responsesSEXP, SEXP contrastSEXP, SEXP flipsSEXP, SEXP n_flipsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type responses(responsesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type contrast(contrastSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type flips(flipsSEXP);
+    Rcpp::traits::input_parameter< size_t >::type n_flips(n_flipsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_flipped_skewness(engine, responses, contrast, flips, n_flips));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_label_clusters
+std::vector<int> cpp_label_clusters(const Rcpp::List& geometry, const std::vector<int>& signs);
+RcppExport SEXP _neuroica_cpp_label_clusters(SEXP geometrySEXP, SEXP signsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type geometry(geometrySEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type signs(signsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_label_clusters(geometry, signs));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_read_values
 std::vector<double> cpp_read_values(const Rcpp::List& engine, const Rcpp::List& part);
 RcppExport SEXP _neuroica_cpp_read_values(SEXP engineSEXP, SEXP partSEXP) {
@@ -123,15 +162,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_decode_runs
-Rcpp::List cpp_decode_runs(const Rcpp::List& engine, const Rcpp::List& runs, size_t grid_size, SEXP mask);
-RcppExport SEXP _neuroica_cpp_decode_runs(SEXP engineSEXP, SEXP runsSEXP, SEXP grid_sizeSEXP, SEXP maskSEXP) {
+Rcpp::List cpp_decode_runs(const Rcpp::List& engine, const Rcpp::List& runs, size_t grid_size, SEXP mask, bool keep_background);
+RcppExport SEXP _neuroica_cpp_decode_runs(SEXP engineSEXP, SEXP runsSEXP, SEXP grid_sizeSEXP, SEXP maskSEXP, SEXP keep_backgroundSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type runs(runsSEXP);
     Rcpp::traits::input_parameter< size_t >::type grid_size(grid_sizeSEXP);
     Rcpp::traits::input_parameter< SEXP >::type mask(maskSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_decode_runs(engine, runs, grid_size, mask));
+    Rcpp::traits::input_parameter< bool >::type keep_background(keep_backgroundSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_decode_runs(engine, runs, grid_size, mask, keep_background));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -321,9 +361,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_kernel_product", (DL_FUNC) &_neuroica_cpp_kernel_product, 5},
     {"_neuroica_cpp_kernel_ica", (DL_FUNC) &_neuroica_cpp_kernel_ica, 4},
     {"_neuroica_cpp_kernel_eigen", (DL_FUNC) &_neuroica_cpp_kernel_eigen, 3},
+    {"_neuroica_cpp_test_map", (DL_FUNC) &_neuroica_cpp_test_map, 5},
+    {"_neuroica_cpp_flipped_skewness", (DL_FUNC) &_neuroica_cpp_flipped_skewness, 5},
+    {"_neuroica_cpp_label_clusters", (DL_FUNC) &_neuroica_cpp_label_clusters, 2},
     {"_neuroica_cpp_read_values", (DL_FUNC) &_neuroica_cpp_read_values, 2},
     {"_neuroica_cpp_write_image", (DL_FUNC) &_neuroica_cpp_write_image, 4},
-    {"_neuroica_cpp_decode_runs", (DL_FUNC) &_neuroica_cpp_decode_runs, 4},
+    {"_neuroica_cpp_decode_runs", (DL_FUNC) &_neuroica_cpp_decode_runs, 5},
     {"_neuroica_cpp_matrix_run", (DL_FUNC) &_neuroica_cpp_matrix_run, 3},
     {"_neuroica_cpp_run_exists", (DL_FUNC) &_neuroica_cpp_run_exists, 1},
     {"_neuroica_cpp_run_voxels", (DL_FUNC) &_neuroica_cpp_run_voxels, 1},

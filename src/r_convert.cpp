@@ -18,14 +18,14 @@ Data as_data(const Rcpp::List& data) {
     runs.push_back(&as_run(run));
   }
   return {runs, Rcpp::as<std::vector<double>>(data["gains"]),
-          as_voxels(data["voxels"]), Rcpp::as<bool>(data["centred"])};
+          as_indices(data["voxels"]), Rcpp::as<bool>(data["centred"])};
 }
 
 const Run& as_run(SEXP pointer) {
   return *Rcpp::XPtr<Run>(pointer).checked_get();
 }
 
-Voxels as_voxels(const Rcpp::IntegerVector& voxels) {
+Voxels as_indices(const Rcpp::IntegerVector& voxels) {
   Voxels result(voxels.begin(), voxels.end());
   for (int& voxel : result) --voxel;
   return result;

@@ -19,8 +19,8 @@ Data as_data(const Rcpp::List& data);
 
 const Run& as_run(SEXP pointer);
 
-// R counts voxels from 1.
-Voxels as_voxels(const Rcpp::IntegerVector& voxels);
+// R counts from 1.
+Voxels as_indices(const Rcpp::IntegerVector& voxels);
 
 // The place of a string among the choices, as a value of that enum.
 template <typename Enum>

@@ -35,7 +35,7 @@ Rcpp::XPtr<Run> to_pointer(Run run) {
 template <typename F>
 std::vector<double> for_voxels(const Run& run,
                                const Rcpp::IntegerVector& voxels, F f) {
-  const std::vector<int> columns = run.columns(r::as_voxels(voxels));
+  const std::vector<int> columns = run.columns(r::as_indices(voxels));
   std::vector<double> result(columns.size());
   std::transform(columns.begin(), columns.end(), result.begin(), f);
   return result;
@@ -59,7 +59,7 @@ void cpp_write_image(const Rcpp::List& engine, const Rcpp::List& image,
   write_image(team,
               {{header.begin(), header.end()},
                r::view(volumes),
-               r::as_voxels(image["voxels"]),
+               r::as_indices(image["voxels"]), Rcpp::as<float>(image["outside"]),
                Rcpp::as<size_t>(image["grid_size"]),
                Rcpp::as<bool>(image["gzip"])},
               path, name);
@@ -67,17 +67,17 @@ void cpp_write_image(const Rcpp::List& engine, const Rcpp::List& image,
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_decode_runs(const Rcpp::List& engine, const Rcpp::List& runs,
-                           size_t grid_size, SEXP mask) {
+                           size_t grid_size, SEXP mask, bool keep_background) {
   std::vector<RunSource> sources;
   for (const Rcpp::List parts : runs) {
     sources.emplace_back();
     for (const Rcpp::List part : parts) sources.back().push_back(as_part(part));
   }
-  std::optional<Voxels> voxels;
-  if (mask != R_NilValue) voxels = r::as_voxels(mask);
+  Selection selection{grid_size, {}, keep_background};
+  if (mask != R_NilValue) selection.mask = r::as_indices(mask);
   Team team = r::start(engine);
   Rcpp::List pointers;
-  for (Run& run : decode_runs(team, sources, grid_size, voxels)) {
+  for (Run& run : decode_runs(team, sources, selection)) {
     pointers.push_back(to_pointer(std::move(run)));
   }
   return pointers;
@@ -87,7 +87,7 @@ Rcpp::List cpp_decode_runs(const Rcpp::List& engine, const Rcpp::List& runs,
 SEXP cpp_matrix_run(const Rcpp::List& engine, const Rcpp::NumericMatrix& x,
                     const Rcpp::IntegerVector& voxels) {
   Team team = r::start(engine);
-  Run run = matrix_run(team, x.begin(), x.nrow(), r::as_voxels(voxels));
+  Run run = matrix_run(team, x.begin(), x.nrow(), r::as_indices(voxels));
   run.owner = std::make_shared<Rcpp::NumericMatrix>(x);
   return to_pointer(std::move(run));
 }
@@ -153,7 +153,7 @@ Rcpp::NumericMatrix cpp_run_values(SEXP pointer,
   const Run& run = r::as_run(pointer);
   Rcpp::NumericMatrix values = r::new_matrix(run.n_time, voxels.size());
   double* out = values.begin();
-  for (const int col : run.columns(r::as_voxels(voxels))) {
+  for (const int col : run.columns(r::as_indices(voxels))) {
     for (size_t time = 0; time < run.n_time; ++time) {
       *out++ = gain * run.value(time, col);
     }

@@ -12,7 +12,7 @@ setup$need_packages("lintr (>= 3.2.0)")
 setwd(setup$root)
 
 # A layer may include itself and those before it. Only the glue may see R.
-layers <- c("base", "simd", "linalg", "io", "data", "pca", "ica", "simulate")
+layers <- c("base", "simd", "linalg", "io", "data", "pca", "ica", "infer", "simulate")
 
 layer_faults <- function(file) {
   lines <- grep("^\\s*#\\s*include", readLines(file), value = TRUE)

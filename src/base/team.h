@@ -51,7 +51,7 @@ class Team {
   void checkpoint();
 
   void begin_stage(std::string name, size_t total = 0);
-  void advance() { ++done_; }
+  void advance(size_t n = 1) { done_ += n; }
 
  private:
   using Clock = std::chrono::steady_clock;

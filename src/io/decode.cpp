@@ -116,7 +116,7 @@ class Recording {
   std::vector<double> chunk_ = std::vector<double>(kChunk);
 };
 
-Voxels automatic_mask(Team& team, const Recording& recording) {
+Voxels automatic_mask(Team& team, const Recording& recording, bool keep_background) {
   const size_t n_time = recording.n_time();
   std::vector<float> series(n_time);
   Voxels voxels;
@@ -132,6 +132,7 @@ Voxels automatic_mask(Team& team, const Recording& recording) {
     means.push_back(recording.origin(voxel) + moments.mean);
     sum_squares.push_back(moments.sum_squares);
   }
+  if (keep_background) return voxels;
   const size_t n_blank = recording.grid_size() - voxels.size();
   const double level = background_level(means, sum_squares, n_time, n_blank);
   Voxels brain;
@@ -141,12 +142,12 @@ Voxels automatic_mask(Team& team, const Recording& recording) {
   return brain;
 }
 
-Run decode_run(Team& team, const RunSource& source, size_t grid_size,
-               const std::optional<Voxels>& mask) {
-  const Recording recording(team, source, grid_size, mask);
+Run decode_run(Team& team, const RunSource& source, const Selection& selection) {
+  const std::optional<Voxels>& mask = selection.mask;
+  const Recording recording(team, source, selection.grid_size, mask);
   Run run;
   run.n_time = recording.n_time();
-  run.voxels = mask ? *mask : automatic_mask(team, recording);
+  run.voxels = mask ? *mask : automatic_mask(team, recording, selection.keep_background);
   run.singles = Buffer<float>(run.n_time * run.voxels.size());
   if (std::any_of(source.begin(), source.end(),
                   std::mem_fn(&ImagePart::is_float32))) {
@@ -166,12 +167,11 @@ Run decode_run(Team& team, const RunSource& source, size_t grid_size,
 }  // namespace
 
 std::vector<Run> decode_runs(Team& team, const std::vector<RunSource>& sources,
-                             size_t grid_size,
-                             const std::optional<Voxels>& mask) {
+                             const Selection& selection) {
   std::vector<Run> runs(sources.size());
   team.begin_stage("Reading runs", sources.size());
   team.for_each(sources.size(), [&](size_t i, size_t) {
-    runs[i] = decode_run(team, sources[i], grid_size, mask);
+    runs[i] = decode_run(team, sources[i], selection);
     team.advance();
   });
   return runs;

@@ -11,12 +11,16 @@ namespace neuroica {
 // The images that make up one run, in the order of time.
 using RunSource = std::vector<ImagePart>;
 
-// Decodes each run in one pass, never holding a whole run as doubles.
-//
 // With a mask a run holds exactly those voxels. Without one it holds the
 // voxels that are finite and vary, less the background if it has one.
+struct Selection {
+  size_t grid_size;
+  std::optional<Voxels> mask;
+  bool keep_background;
+};
+
+// Decodes each run in one pass, never holding a whole run as doubles.
 std::vector<Run> decode_runs(Team& team, const std::vector<RunSource>& sources,
-                             size_t grid_size,
-                             const std::optional<Voxels>& mask);
+                             const Selection& selection);
 
 }  // namespace neuroica

@@ -18,13 +18,20 @@ void put_little_endian(std::uint32_t value, unsigned char* out) {
   for (unsigned i = 0; i < 4; ++i) out[i] = (value >> (8 * i)) & 0xffU;
 }
 
+void put_float(float value, unsigned char* out) {
+  std::uint32_t bits = 0;
+  std::memcpy(&bits, &value, sizeof bits);
+  put_little_endian(bits, out);
+}
+
 Bytes volume_bytes(const ImageToWrite& image, size_t volume) {
   Bytes bytes(image.grid_size * sizeof(float));
+  for (size_t i = 0; image.outside != 0 && i < image.grid_size; ++i) {
+    put_float(image.outside, &bytes[i * sizeof(float)]);
+  }
   for (size_t i = 0; i < image.voxels.size(); ++i) {
-    const auto value = static_cast<float>(*image.volumes.at(volume, i));
-    std::uint32_t bits = 0;
-    std::memcpy(&bits, &value, sizeof bits);
-    put_little_endian(bits, &bytes[image.voxels[i] * sizeof bits]);
+    put_float(static_cast<float>(*image.volumes.at(volume, i)),
+              &bytes[image.voxels[i] * sizeof(float)]);
   }
   return bytes;
 }

@@ -13,11 +13,12 @@ struct ImageToWrite {
   Bytes header;
   simd::View<const double> volumes;  // one in each row, over `voxels`
   Voxels voxels;
+  float outside;  // the value of the other voxels
   size_t grid_size;
   bool gzip;
 };
 
-// Writes the header and then little-endian floats, with 0 at other voxels.
+// Writes the header and then little-endian floats.
 // `name` is what an error calls the file.
 void write_image(Team& team, const ImageToWrite& image, const std::string& path,
                  const std::string& name);

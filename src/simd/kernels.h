@@ -3,6 +3,7 @@
 // The inner loops of the package. They are written once, in generic/, and
 // compiled once for each instruction set; kernels() gives the set in use.
 
+#include <cstdint>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -92,6 +93,38 @@ template <typename In, typename Out>
 using Standardise = void (*)(const In* in, size_t n, double centre,
                              double weight, const Out* shift, Out* out);
 
+// The voxels of a tile fill this many vectors of floats.
+constexpr size_t kStripVectors = 8;
+
+// One row of a tile, by the place where it starts, and its weight in a sum.
+template <typename T>
+struct Term {
+  std::uint32_t offset;
+  T weight;
+};
+
+// A linear model as one shuffle of the data meets it.
+template <typename T>
+struct ShuffledModel {
+  size_t n_columns;
+  size_t n_tested;  // the first columns
+  // The sum that gives each coefficient on an orthonormal basis.
+  const Term<T>* terms;
+  const size_t* column_ends;
+  T inverse_freedom;
+
+  // The sandwich estimate. With no units the variance is pooled instead.
+  size_t n_units;
+  const size_t* unit_ends;
+  const Term<T>* score_terms;  // on the data, by tested column and row
+  const T* score_fits;     // on the coefficients, by tested column and unit
+  size_t fit_step;
+
+  size_t scratch_rows() const {
+    return n_columns + n_tested * n_units + n_tested * (n_tested + 1) / 2;
+  }
+};
+
 template <typename T>
 struct TypedKernels {
   void (*product)(const Product<T>& product, T* workspace);
@@ -100,6 +133,10 @@ struct TypedKernels {
   Standardise<T, double> to_double;
   // total[i] += values[i]
   void (*add_to)(const T* values, size_t n, double* total);
+  // t, or the root of F, for a tile whose rows hold `width` voxels, each of unit
+  // length over the rows. `scratch` has scratch_rows() rows of that width.
+  void (*glm_statistics)(const ShuffledModel<T>& model, const T* tile,
+                         size_t width, T* scratch, T* out);
 
   template <typename Out>
   Standardise<T, Out> standardise() const {
@@ -159,6 +196,11 @@ struct Kernels {
   double (*dot)(const double* x, const double* y, size_t n);
   // y += scale x
   void (*add_scaled)(double scale, const double* x, double* y, size_t n);
+  // These two take the values' magnitudes if `both_tails`.
+  // counts[i] += values[i] >= levels[i], for whole vectors
+  void (*count_reaching)(const float* values, const float* levels, size_t n,
+                         bool both_tails, std::int32_t* counts);
+  float (*largest)(const float* values, size_t n, bool both_tails);
 
   template <typename T>
   const TypedKernels<T>& of() const {

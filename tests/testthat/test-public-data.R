@@ -93,3 +93,26 @@ test_that("one brain in both storage orders is one mask", {
     masked(left_right)
   )
 })
+
+test_that("the one-sample test of Wager's maps equals randomise's", {
+  mask <- shared_data("wager", "fsl", "mask.nii.gz")
+  fsl <- function(name) {
+    path <- shared_data("wager", "fsl", paste0("first12_", name, ".nii.gz"))
+    RNifti::readNifti(path)[RNifti::readNifti(mask) > 0]
+  }
+  paths <- shared_data("wager", "*.img")[1:12]
+  for (errors in c("symmetric", "either")) {
+    test <- \(...) group_test(paths, ~1, mask = mask, errors = errors, alternative = "greater", seed = 1, ...)
+    voxel <- test(method = "voxel")
+    expect_close(c(spatial_maps(voxel)), fsl("tstat1"), 1e-5)
+    p <- c(spatial_maps(voxel, "p"))
+    # Single precision decides a near tie, on both sides.
+    shuffles_apart <- round(4096 * abs(p - (1 - fsl("vox_corrp_tstat1"))))
+    expect_lte(max(shuffles_apart), 2)
+    expect_lt(mean(shuffles_apart), 0.01)
+    expect_identical(sum(p <= 0.05), 20L)
+    ours <- c(spatial_maps(test(), "p")) <= 0.05
+    theirs <- fsl("tfce_corrp_tstat1") >= 0.95
+    expect_gte(2 * sum(ours & theirs) / sum(ours, theirs), 0.97)
+  }
+})

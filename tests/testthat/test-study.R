@@ -152,7 +152,7 @@ test_that("participants join by ID, however it is spelt", {
     "zeros"
   )
   expect_refusal(ages(data.frame(age = 1:2)), "participant_id")
-  expect_refusal(ages("participants.tsv"), "data frame")
+  expect_refusal(ages(1:2), "data frame")
   expect_refusal(ages(data.frame(subject = c(2, 10), amplitude = 1)), "Rename")
 })
 

@@ -4,15 +4,16 @@
 // kRegisters.
 
 #include "simd/generic/contrast.h"
+#include "simd/generic/glm.h"
 #include "simd/generic/householder.h"
 #include "simd/generic/product.h"
 #include "simd/generic/series.h"
 
 template <typename T>
 constexpr TypedKernels<T> kTyped{product<T>, moments<T>, standardise<T, float>,
-                                 standardise<T, double>, add_to<T>};
+                                 standardise<T, double>, add_to<T>, glm_statistics<T>};
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): once in each target's namespace
 const Kernels table{kName,           kLanes<float>, kTyped<float>,
                     kTyped<double>,  ica_pass,      contrast_sum,
-                    reflection_step, dot,           add_scaled};
+                    reflection_step, dot,           add_scaled, count_reaching, largest};

@@ -1,0 +1,135 @@
+# Tables of participants and events, from a data frame or a CSV or TSV file.
+
+# No "NaN": a word that reads as a number stops fread() at a blank line.
+missing_words <- c("", "NA", "n/a", "N/A", "#N/A")
+
+as_table <- function(x, label) {
+  if (is.data.frame(x)) {
+    return(as.data.frame(x))
+  }
+  if (!rlang::is_string(x) || !nzchar(x)) {
+    abort_input(
+      "{label} must be a data frame or the path of a CSV or TSV file, not
+       {describe(x)}."
+    )
+  }
+  read_table(path.expand(x))
+}
+
+# fread() warns where it leaves rows out, so its warnings are errors here.
+read_table <- function(path, header = TRUE) {
+  require_file(path)
+  problems <- new.env()
+  note <- function(condition) {
+    rlang::env_cache(problems, "first", conditionMessage(condition))
+    tryInvokeRestart("muffleWarning")
+  }
+  table <- tryCatch(
+    withCallingHandlers(
+      data.table::fread(
+        file = path,
+        header = header,
+        dec = "auto",
+        na.strings = missing_words,
+        blank.lines.skip = TRUE,
+        keepLeadingZeros = TRUE,
+        integer64 = "character",
+        encoding = "UTF-8",
+        logical01 = FALSE,
+        data.table = FALSE,
+        showProgress = FALSE,
+        nThread = 1
+      ),
+      warning = note
+    ),
+    error = note
+  )
+  if (!is.null(problems$first)) {
+    abort_file(
+      path,
+      "it is not a table with the same columns in every row",
+      gsub("([{}])", "\\1\\1", iconv(problems$first, "UTF-8", sub = "byte"))
+    )
+  }
+  if (!all(validUTF8(c(names(table), unlist(Filter(is.character, table)))))) {
+    abort_file(path, "its text is not UTF-8", "Save it as {.val CSV UTF-8}.")
+  }
+  # Spreadsheets save empty rows as bare separators.
+  table[rowSums(!is.na(table)) > 0 | !header, , drop = FALSE]
+}
+
+table_column <- function(table, name, label) {
+  found <- which(names(table) == name)
+  if (length(found) != 1) {
+    abort_input(c(
+      "{label} has {if (length(found) == 0) 'no' else 'more than one'} column
+       {.field {name}}.",
+      i = if (ncol(table) > 0) "Its columns are {.field {names(table)}}."
+    ))
+  }
+  table[[found]]
+}
+
+# A column as numbers or as a factor. Slips of typing must not become levels.
+as_variable <- function(values, name) {
+  if (!is.atomic(values)) {
+    abort_input("Column {.field {name}} must hold numbers or labels.")
+  }
+  if (is.logical(values)) {
+    return(factor(values))
+  }
+  if (!is.character(values) && !is.factor(values)) {
+    return(unclass(values))
+  }
+  text <- trimws(values, whitespace = "[\\h\\v]")
+  text[text %in% missing_words] <- NA
+  if (is.factor(values)) {
+    levels <- intersect(trimws(levels(values), whitespace = "[\\h\\v]"), text)
+  } else {
+    require_no_numbers(text[!is.na(text)], name)
+    levels <- sort(unique(text))
+  }
+  folded <- tolower(levels)
+  twins <- levels[folded %in% folded[duplicated(folded)]]
+  if (length(twins) > 0) {
+    abort_input(
+      "In column {.field {name}}, {.val {twins}} differ only in case. Spell each
+       level one way."
+    )
+  }
+  factor(text, levels)
+}
+
+require_no_numbers <- function(text, name) {
+  number <- grepl("^[-+\u2212]?[0-9.,]*[0-9][0-9.,]*([eE][-+]?[0-9]+)?$", text)
+  hint <- "Correct it, or make the column a factor in a data frame."
+  if (!all(number) && 2 * sum(number) >= length(text)) {
+    abort_input(c(
+      "Column {.field {name}} holds numbers, and also
+       {.val {unique(text[!number])}}.",
+      i = hint
+    ))
+  }
+  # Codes, such as sites "01" and "02", are whole and shared.
+  codes <- all(grepl("^[0-9]+$", text), 2 * length(unique(text)) <= length(text))
+  if (all(number) && length(text) > 0 && !codes) {
+    abort_input(c(
+      "Column {.field {name}} holds numbers as text, such as
+       {.val {text[which.max(nchar(text))]}}.",
+      i = hint
+    ))
+  }
+}
+
+as_numbers <- function(values, name) {
+  if (all(is.na(values))) {
+    return(as.double(values))
+  }
+  values <- as_variable(values, name)
+  if (!is.numeric(values)) {
+    abort_input(
+      "Column {.field {name}} must hold numbers, not {.val {levels(values)[1]}}."
+    )
+  }
+  values
+}

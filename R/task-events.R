@@ -1,0 +1,84 @@
+# Each run's events, checked: `onset`, `duration` and `condition`, a factor with
+# the levels of all runs.
+
+run_events <- function(events, runs, tr) {
+  tables <- if (is.data.frame(events)) list(events) else as.list(events)
+  if (!length(tables) %in% c(1, nrow(runs))) {
+    abort_input(
+      "{.arg events} must have one table for each of the {nrow(runs)} run{?s},
+       or one for all, not {length(tables)}."
+    )
+  }
+  tables <- if (length(tables) == 1) rep(tables, nrow(runs)) else tables[events_order(tables, runs)]
+  tables <- Map(read_events, tables, seq_along(tables), runs$volumes * tr)
+  labels <- unlist(lapply(tables, \(table) table$condition))
+  # Checked together, as a slip may be in one run's file alone.
+  levels <- levels(as_variable(factor(labels), "trial_type"))
+  if (length(levels) == 0) {
+    abort_input("{.arg events} holds no event.")
+  }
+  lapply(tables, function(table) {
+    table$condition <- factor(table$condition, levels)
+    table
+  })
+}
+
+# By the names of the tables, else by the entities in their files' names.
+events_order <- function(tables, runs) {
+  paths <- vapply(tables, \(x) if (rlang::is_string(x)) x else NA_character_, "")
+  entities <- c("sub", "ses", "task", "run")
+  given <- lapply(entities, name_entity, paths = paths)
+  wanted <- lapply(entities, name_entity, paths = runs$path)
+  wanted[[1]] <- runs$subject
+  wanted[[2]] <- runs[["session"]] %||% wanted[[2]]
+  if (!is.null(names(tables)) && anyNA(given[[1]]) && !identical(names(tables), unname(paths))) {
+    given[[1]] <- names(tables)
+  }
+  known <- !vapply(given, anyNA, NA) & !vapply(wanted, anyNA, NA)
+  if (!any(known)) {
+    return(seq_along(tables))
+  }
+  # Tables with one key keep their order.
+  keys <- function(ids) make.unique(row_keys(lapply(ids[known], canonical_id)))
+  order <- match(keys(wanted), keys(given))
+  if (anyNA(order)) {
+    abort_input(
+      "By their names, none of the {.arg events} belongs to run
+       {which(is.na(order))[1]}, of subject {.val {runs$subject[is.na(order)][1]}}."
+    )
+  }
+  order
+}
+
+read_events <- function(input, number, seconds) {
+  label <- paste("The events table of run", number)
+  table <- as_table(input, label)
+  numbers <- \(name) as_numbers(table_column(table, name, label), name)
+  events <- new_table(onset = numbers("onset"), duration = numbers("duration"))
+  kinds <- grep("^trial.?type$", names(table), ignore.case = TRUE, value = TRUE)
+  events$condition <- if (length(kinds) > 0) {
+    as_id(table_column(table, kinds[1], label))
+  } else {
+    rep("task", nrow(events))
+  }
+  kept <- !is.na(events$condition) & !events$condition %in% missing_words
+  bad <- which(kept & !(is.finite(events$onset + events$duration) & events$duration >= 0))
+  if (length(bad) > 0) {
+    abort_input(c(
+      "{label} needs an onset and a duration of 0 or more in every row.",
+      x = "Row {bad[1]} has {events$onset[bad[1]]} and {events$duration[bad[1]]}."
+    ))
+  }
+  events <- events[kept, ]
+  late <- events$onset >= seconds
+  if (2 * sum(late) > length(late)) {
+    abort_input(c(
+      "{label} has most onsets after the run's end at {seconds} s.",
+      i = "Onsets and {.arg tr} must be in seconds."
+    ))
+  }
+  if (any(late)) {
+    inform_user(c(`!` = "Run {number} ends before {sum(late)} of its events."))
+  }
+  events
+}

@@ -1,0 +1,173 @@
+#' Networks' responses to a task
+#'
+#' Regresses each run's stage-1 time courses on its events, convolved with a
+#' haemodynamic response.
+#'
+#' The response is the Gamma(6) density minus a sixth of the Gamma(16) density,
+#' for 30 s, scaled as in the lab: its samples at 0, 2, ... s peak at 1. An event
+#' with a `duration` of 0 adds one response, and a longer one adds one for each
+#' second. So an estimate is the peak that a brief event, or one second of
+#' stimulation, evokes. The first volume is at 0 s.
+#'
+#' The fit is by generalised least squares with first-order autoregressive
+#' noise, whose coefficient is found for each run and network by restricted
+#' maximum likelihood. A subject's runs are averaged within session, with
+#' weights by how much of the condition they hold.
+#'
+#' @param x A dual regression. For the methods, a result of `fit_task()`.
+#' @param events BIDS events, with `onset` and `duration` in seconds and the
+#'   condition as `trial_type`: a data frame or a CSV or TSV file for each run,
+#'   or one for all. They are in the order of the runs, unless their names or
+#'   file names tell which run each belongs to. Rows with no `trial_type` are
+#'   left out.
+#' @param tr The repetition time in seconds, if not the study's.
+#' @param ... Not used.
+#' @return A `neuroica_task`, which [group_test()] takes. `tidy()` has a row for
+#'   each `subject`, `component` and `condition`, with the `estimate` and the
+#'   participants' columns. It is `NA` for a condition that a subject never had.
+#' @export
+#' @examples
+#' lab <- lab_data()
+#' subjects <- dual_regression(lab$run, lab$maps)
+#' events <- data.frame(
+#'   onset = seq(20, 380, by = 40),
+#'   duration = 0,
+#'   trial_type = c("first", "second")
+#' )
+#' tidy(fit_task(subjects, events, tr = 2))
+fit_task <- function(x, events, tr = NULL) {
+  require_dual(x)
+  runs <- x$runs
+  tr <- if (is.null(tr)) trusted_tr(runs, "A task") else check_tr(tr, nrow(runs))
+  events <- run_events(events, runs, tr)
+  conditions <- levels(events[[1]]$condition)
+  fits <- lapply(seq_len(nrow(runs)), function(i) {
+    times <- tr[i] * (seq_len(runs$volumes[i]) - 1)
+    fit_run(x$time_courses[[i]], task_regressors(events[[i]], times), i)
+  })
+  estimates <- lapply(seq_along(conditions), function(j) {
+    average_runs(
+      do.call(rbind, lapply(fits, \(fit) fit$estimates[j, ])),
+      vapply(fits, \(fit) fit$information[j], 0),
+      runs
+    )
+  })
+  task <- new_subject_result(
+    "neuroica_task",
+    x,
+    conditions = conditions,
+    estimates = array(unlist(estimates), c(nrow(x$subjects), x$k, length(conditions))),
+    autocorrelation = do.call(rbind, lapply(fits, \(fit) fit$autocorrelation))
+  )
+  task$estimates[is.nan(task$estimates)] <- NA
+  task
+}
+
+# `f` is the gamma density for the response, or its integral for a step's.
+gamma_response <- function(f, seconds) {
+  peak <- stats::dgamma(6, 6) - stats::dgamma(6, 16) / 6
+  (f(seconds, 6) - f(seconds, 16) / 6) / peak
+}
+
+response_length <- 30
+
+# Times x conditions.
+task_regressors <- function(events, times) {
+  lags <- outer(-events$onset, times, `+`)
+  step <- \(lags) gamma_response(stats::pgamma, pmin(lags, response_length))
+  responses <- step(lags) - step(lags - events$duration)
+  brief <- lags[events$duration == 0, ]
+  responses[events$duration == 0, ] <- gamma_response(stats::dgamma, brief) *
+    (brief <= response_length)
+  belongs <- outer(events$condition, levels(events$condition), `==`)
+  colnames(belongs) <- levels(events$condition)
+  crossprod(responses, belongs)
+}
+
+# Conditions x components. A condition that the run lacks has no information.
+fit_run <- function(courses, regressors, number) {
+  present <- colSums(regressors^2) > 1e-6
+  design <- cbind(1, regressors[, present, drop = FALSE])
+  plain <- qr(design)
+  if (plain$rank < ncol(design) || nrow(design) <= ncol(design)) {
+    redundant <- colnames(design)[utils::tail(plain$pivot, 1)]
+    abort_input(
+      "In run {number}, condition {.val {redundant}} can't be told from the
+       other conditions and the baseline."
+    )
+  }
+  fit <- fit_autoregressive(courses, design)
+  estimates <- matrix(0, ncol(regressors), ncol(courses))
+  estimates[present, ] <- fit$coefficients[-1, ]
+  information <- replace(numeric(length(present)), present, 1 / diag(chol2inv(qr.R(plain)))[-1])
+  list(estimates = estimates, information = information, autocorrelation = fit$rho)
+}
+
+# One grid of coefficients serves all the columns of `y`.
+fit_autoregressive <- function(y, design) {
+  grid <- c(seq(-0.4, 0.9, by = 0.05), 0.93, 0.96, 0.98)
+  n <- nrow(y)
+  fits <- lapply(grid, function(rho) {
+    whiten <- function(x) {
+      rbind(x[1, ], (x[-1, , drop = FALSE] - rho * x[-n, , drop = FALSE]) / sqrt(1 - rho^2))
+    }
+    decomposition <- qr(whiten(design))
+    white <- whiten(y)
+    squares <- colSums(qr.resid(decomposition, white)^2)
+    list(
+      coefficients = qr.coef(decomposition, white),
+      deviance = (n - ncol(design)) * log(squares) +
+        (n - 1) * log(1 - rho^2) +
+        2 * sum(log(abs(diag(decomposition$qr))))
+    )
+  })
+  best <- apply(do.call(cbind, lapply(fits, \(fit) fit$deviance)), 1, which.min)
+  list(
+    coefficients = vapply(seq_along(best), \(j) fits[[best[j]]]$coefficients[, j], design[1, ]) |> matrix(ncol(design)),
+    rho = grid[best]
+  )
+}
+
+task_features <- function(x, chosen, by_condition) {
+  estimates <- x$estimates[, chosen, , drop = FALSE]
+  if (by_condition) {
+    return(list(
+      values = matrix(aperm(estimates, c(1, 3, 2)), ncol = length(chosen)),
+      table = new_table(component = x$components[chosen], feature = "estimate")
+    ))
+  }
+  list(
+    values = matrix(aperm(estimates, c(1, 3, 2)), nrow(estimates)),
+    table = new_table(
+      component = rep(x$components[chosen], each = length(x$conditions)),
+      feature = x$conditions
+    )
+  )
+}
+
+#' @rdname fit_task
+#' @export
+tidy.neuroica_task <- function(x, ...) {
+  subject_rows(
+    check_version(x),
+    component = rep(x$components, each = length(x$conditions)),
+    condition = x$conditions,
+    estimate = c(aperm(x$estimates))
+  )
+}
+
+#' @export
+glance.neuroica_task <- function(x, ...) {
+  glance_sizes(x, k = x$k, conditions = length(x$conditions))
+}
+
+#' @export
+print.neuroica_task <- function(x, ...) {
+  print_heading(x, "Task", "Mean estimates:")
+  means <- colMeans(x$estimates, na.rm = TRUE)
+  print_rows(list2DF(c(
+    list(component = x$components),
+    stats::setNames(lapply(asplit(means, 2), c), x$conditions)
+  )))
+  invisible(x)
+}

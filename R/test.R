@@ -1,0 +1,151 @@
+#' Group inference by permutation
+#'
+#' Fits one linear model to every voxel or feature, and tests its terms against
+#' shuffled data. The corrected p-values control the family-wise error over
+#' everything in the call: voxels, components, tails and contrasts.
+#'
+#' @section The model:
+#' Numeric covariates are centred, and a main effect is averaged over the
+#' factors that it interacts with. A factor's columns are its later levels minus
+#' the first, as in `patient - control`, and the intercept is the mean of its
+#' levels. A term with one column gets a t statistic, and one with several an F.
+#' Where a family mixes degrees of freedom, statistics are turned into the t of
+#' the same tail probability before they are enhanced and compared.
+#'
+#' A subject with a missing value is dropped and named, as is one that holds a
+#' level of a nuisance factor alone. A voxel that is constant or fitted
+#' perfectly gets a statistic of 0 and a p of 1.
+#'
+#' @section Errors:
+#' The residuals of the model without the tested term are shuffled (Freedman and
+#' Lane). The unshuffled data count as one shuffle. If there are no more than
+#' `n_perm` distinct shuffles, each is made once.
+#'
+#' * `"exchangeable"` permutes, and pools the variance as [lm()] and FSL's
+#'   `randomise` do. It fails badly where variances differ.
+#' * `"symmetric"` flips signs, and uses the HC2 statistic: Welch's t for two
+#'   groups, and the ordinary t for one. It fails where errors are skewed.
+#' * `"either"` builds both nulls for the HC2 statistic and reports the larger
+#'   p, so it holds if either assumption does.
+#'
+#' A mean cannot be permuted, so its signs are always flipped. There `"either"`
+#' first tests the data's skewness against the same flips. If that rejects, it
+#' adds a bootstrap-t null, which is conservative, and says so.
+#'
+#' **No setting holds the error rate when errors are both skewed and unequal in
+#' variance.** [neuroica-error-rates] has the measurements.
+#'
+#' @section Repeated measures:
+#' Subjects that repeat are blocks. A term that can be estimated within them is
+#' tested with an intercept for each, and shuffled within them. With two
+#' sessions `~ session` is the paired t, and `group:session` is Welch's t on the
+#' differences. With more, the HC2 statistic takes each subject as a cluster
+#' (CR2), so sphericity is not assumed. Any other term is tested on the
+#' subjects' means, which are permuted only among subjects with as many rows.
+#'
+#' @section Means of subject maps:
+#' Dual regression makes every subject's map resemble its network, even in pure
+#' noise. A test of their mean is circular, so it gets a t map, as a
+#' description, and no p-values.
+#'
+#' @param x What to test, with a row or an image for each subject or session:
+#'   * a result of [dual_regression()], [connectivity()] or [fit_task()];
+#'   * 3-D images, as paths or a list, or as a data frame of `path`, `subject`
+#'     and perhaps `session`; or one 4-D image;
+#'   * a subjects by features matrix or data frame.
+#'
+#'   IDs are the names or row names, or come from file names such as
+#'   `sub-01_con.nii`.
+#' @param formula A one-sided formula, such as `~ age + group`. `~ 1` tests the
+#'   mean. For a task result it may use `condition`, and otherwise each
+#'   condition is tested on its own.
+#' @param test Names of terms or of the model's columns, by default the last
+#'   term; `"mean"` is the intercept. Or a named list of weights over the
+#'   columns: a vector for t, or a matrix with a row for each part of an F.
+#'   Named weights may leave columns out.
+#' @param data A data frame, or a CSV or TSV file. It adds to the study's
+#'   participants, and is joined by ID as they are in [fmri_study()]. Rows go by
+#'   position only where `x` or the table has no IDs.
+#' @param what For a dual regression, test its `"maps"` or each network's
+#'   `"amplitude"`?
+#' @param components The components to test, by number or name. `NULL` is all.
+#' @param method What the maximum is taken of: `"tfce"`, threshold-free cluster
+#'   enhancement as the exact integral, with H = 2 and E = 0.5; `"voxel"`, the
+#'   statistic; or `"cluster"`, the sum of its excess over a threshold. Data
+#'   with no geometry have only `"voxel"`, which is then the default.
+#' @param cluster_p For `"cluster"`, the threshold as a parametric, uncorrected
+#'   p. A two-sided test gives each tail half.
+#' @param errors What is assumed of the errors. See below.
+#' @param alternative The tails of a t statistic to test.
+#' @param n_perm The most shuffles for each null.
+#' @param blocks A column's name, or a vector with a value for each row of `x`,
+#'   which groups rows that are not independent. Blocks that are fewer than
+#'   their mean size, such as sites, get intercepts and bound the permutations,
+#'   but their rows are flipped one by one.
+#' @param mask The voxels to test, as in [fmri_study()]. For a dual regression
+#'   it may differ by component, as a 4-D image or a components by voxels
+#'   matrix. `NULL` takes those that are finite and vary.
+#' @param neighbours Voxels touch by their faces (6), also by their edges (18),
+#'   or also by their corners (26).
+#' @inheritParams choose_k
+#' @return A `neuroica_test`. [neuroica-test-results] shows how to read it.
+#' @references
+#' Winkler AM, Ridgway GR, Webster MA, Smith SM, Nichols TE (2014). Permutation
+#' inference for the general linear model. *NeuroImage* 92, 381-397.
+#'
+#' Smith SM, Nichols TE (2009). Threshold-free cluster enhancement.
+#' *NeuroImage* 44, 83-98.
+#' @export
+#' @examples
+#' study <- simulate_study(16, 60, k = 3, effect = 0.5, seed = 1)
+#' subjects <- dual_regression(study, group_ica(study, k = 3, seed = 1))
+#' group_test(subjects, ~group, n_perm = 200, seed = 1)
+#' tidy(group_test(subjects, ~group, what = "amplitude", seed = 1))
+group_test <- function(
+  x,
+  formula,
+  test = NULL,
+  data = NULL,
+  what = c("maps", "amplitude"),
+  components = NULL,
+  method = c("tfce", "voxel", "cluster"),
+  cluster_p = 0.001,
+  errors = c("either", "exchangeable", "symmetric"),
+  alternative = c("two.sided", "greater", "less"),
+  n_perm = 5000,
+  blocks = NULL,
+  mask = NULL,
+  neighbours = 6,
+  seed = NULL
+) {
+  check_formula(if (!missing(formula)) formula)
+  if (!is_number(neighbours) || !neighbours %in% c(6, 18, 26)) {
+    abort_input(
+      "{.arg neighbours} must be 6, 18 or 26, not {describe(neighbours)}."
+    )
+  }
+  choose <- \(value, arg) check_choice(value, eval(formals(group_test)[[arg]]), arg)
+  options <- list(
+    method = choose(method, "method"),
+    cluster_p = check_number(cluster_p, "cluster_p", 1e-15, 0.5),
+    errors = choose(errors, "errors"),
+    alternative = choose(alternative, "alternative"),
+    n_perm = check_count(n_perm, "n_perm", min = 2, max = 1e6),
+    neighbours = neighbours,
+    seed = resolve_seed(seed)
+  )
+  input <- test_input(x, choose(what, "what"), components, mask, formula)
+  if (!is_volume(input$space$grid) && options$method != "voxel") {
+    if (length(method) == 1) {
+      abort_input(c(
+        "{.code method = {describe(method)}} needs voxels on a 3-D grid.",
+        i = 'Use {.code method = "voxel"}, or give a matrix an image as
+             {.arg mask}.'
+      ))
+    }
+    options$method <- "voxel"
+  }
+  design <- test_design(formula, test, input, data, blocks)
+  contrasts <- contrast_models(design, options, input$is_regressed)
+  new_test(input, design, contrasts, run_test(input, contrasts, options), options)
+}

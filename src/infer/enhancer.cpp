@@ -1,0 +1,90 @@
+#include "infer/enhancer.h"
+
+#include "infer/tfce.h"
+
+namespace neuroica {
+namespace {
+
+class VoxelHeight final : public Enhancer {
+ public:
+  explicit VoxelHeight(const Enhancement& options) : options_(options) {}
+
+  double maximum(const float* map, size_t n, double floor) override {
+    return std::max<double>(
+        floor, simd::kernels().largest(map, n, options_.both_tails));
+  }
+
+  std::vector<double> scores(const float* map) override {
+    std::vector<double> result(map, map + options_.n_voxels);
+    if (options_.both_tails) {
+      for (double& score : result) score = std::abs(score);
+    }
+    return result;
+  }
+
+ private:
+  const Enhancement& options_;
+};
+
+// A cluster's mass is the sum of its statistics' excess over the threshold
+// (Bullmore et al. 1999).
+class ClusterMass final : public Enhancer {
+ public:
+  explicit ClusterMass(const Enhancement& options)
+      : options_(options), clusters_(*options.lattice) {}
+
+  double maximum(const float* map, size_t /*n*/, double floor) override {
+    for_each_tail(map, [&] {
+      floor = std::max(floor, *std::max_element(masses_.begin(), masses_.end()));
+    });
+    return floor;
+  }
+
+  std::vector<double> scores(const float* map) override {
+    std::vector<double> result(options_.n_voxels);
+    for_each_tail(map, [&] {
+      for (size_t i = 0; i < result.size(); ++i) {
+        result[i] += masses_[clusters_.of_cell(options_.lattice->cells[i])];
+      }
+    });
+    return result;
+  }
+
+ private:
+  template <typename Visit>
+  void for_each_tail(const float* map, Visit visit) {
+    for (const float sign : {1.0F, -1.0F}) {
+      if (sign < 0 && !options_.both_tails) return;
+      weigh_clusters(map, sign);
+      visit();
+    }
+  }
+
+  void weigh_clusters(const float* map, float sign) {
+    clusters_.clear();
+    masses_.assign(1, 0);
+    const auto threshold = static_cast<float>(options_.cluster_threshold);
+    for (size_t i = 0, n = options_.n_voxels; i < n; ++i) {
+      if (sign * map[i] <= threshold) continue;
+      const auto name = clusters_.add(
+          options_.lattice->cells[i],
+          [&](auto kept, auto ended) { masses_[kept] += masses_[ended]; });
+      if (name == masses_.size()) masses_.push_back(0);
+      masses_[name] += sign * map[i] - threshold;
+    }
+  }
+
+  const Enhancement& options_;
+  Clusters clusters_;
+  std::vector<double> masses_;  // by name
+};
+
+}  // namespace
+
+std::unique_ptr<Enhancer> Enhancement::make_enhancer() const {
+  if (method == Method::tfce) return make_tfce(*lattice, both_tails);
+  if (method == Method::cluster) return std::make_unique<ClusterMass>(*this);
+  return std::make_unique<VoxelHeight>(*this);
+}
+
+}  // namespace neuroica

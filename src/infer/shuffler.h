@@ -1,0 +1,55 @@
+#pragma once
+
+// The first part of a permutation test: how the rows are rearranged.
+
+#include <cstdint>
+#include <vector>
+
+#include "base/random.h"
+#include "base/range.h"
+
+namespace neuroica {
+
+// Row i takes the data's row source[i], times sign[i].
+struct Shuffle {
+  std::vector<std::uint32_t> source;
+  std::vector<double> sign;
+};
+
+enum class Move {
+  permute,  // within each group
+  flip,     // each group as a whole
+  resample  // within each group, with replacement
+};
+
+struct ShuffleScheme {
+  Move move;
+  std::vector<int> groups;  // each row's, counted from 0
+  // Rows of one kind have the same design, so swapping them changes nothing.
+  std::vector<int> kinds;
+  bool exhaustive;  // each distinct shuffle in turn, in place of random ones
+  Random random;
+};
+
+// Makes any shuffle from its number, so that none is stored. Number 0 leaves
+// the data as they are.
+class Shuffler {
+ public:
+  explicit Shuffler(ShuffleScheme scheme);
+
+  Shuffle draw(size_t number) const;
+  Move move() const { return scheme_.move; }
+
+ private:
+  using Rows = std::vector<std::uint32_t>;
+
+  // Takes the group's arrangement out of `number`, which keeps the rest.
+  Rows arrangement(const Rows& group, size_t& number) const;
+
+  ShuffleScheme scheme_;
+  std::vector<Rows> groups_;  // each sorted by kind
+};
+
+Shuffle no_shuffle(size_t n_rows);
+
+}  // namespace neuroica

@@ -1,0 +1,252 @@
+#pragma once
+
+// A linear model's t or F statistic under one shuffle, for a tile of voxels.
+// Voxels lie along the vectors, so the model's coefficients are scalars.
+
+#include "simd/generic/vector.h"
+
+// One number for each voxel of a tile, in registers.
+template <typename T>
+struct Strip {
+  static constexpr size_t kWidth = kStripVectors * kLanes<T>;
+
+  NEUROICA_INLINE void add(T weight, const T* row) {
+    NEUROICA_UNROLL
+    for (size_t i = 0; i < kStripVectors; ++i) {
+      parts[i] += load(row + i * kLanes<T>) * weight;
+    }
+  }
+  NEUROICA_INLINE void add_product(const T* a, const T* b) {
+    NEUROICA_UNROLL
+    for (size_t i = 0; i < kStripVectors; ++i) {
+      parts[i] += load(a + i * kLanes<T>) * load(b + i * kLanes<T>);
+    }
+  }
+  NEUROICA_INLINE void save(T* row) const {
+    NEUROICA_UNROLL
+    for (size_t i = 0; i < kStripVectors; ++i) {
+      store(row + i * kLanes<T>, parts[i]);
+    }
+  }
+
+  Vector<T> parts[kStripVectors] = {};
+};
+
+template <typename V>
+NEUROICA_INLINE V larger(V a, V b) {
+  return a > b ? a : b;
+}
+
+// The vector types have no square root, so floats take three Newton steps from
+// a guess that halves the exponent.
+template <typename T>
+NEUROICA_INLINE Vector<T> inverse_sqrt(Vector<T> x) {
+  if constexpr (std::is_same_v<T, float>) {
+    const auto bits = same_bits<Vector<std::uint32_t>>(x);
+    auto root = same_bits<Vector<T>>(0x5f3759dfU - (bits >> 1U));
+    const Vector<T> half = x * 0.5F;
+    NEUROICA_UNROLL
+    for (size_t i = 0; i < 3; ++i) root *= 1.5F - half * root * root;
+    return root;
+  } else {
+    for (size_t i = 0; i < kLanes<T>; ++i) x[i] = 1 / std::sqrt(x[i]);
+    return x;
+  }
+}
+
+// The rows of a tile's scratch memory.
+template <typename T>
+struct GlmRows {
+  GlmRows(const ShuffledModel<T>& model, T* scratch)
+      : coefficients(scratch),
+        scores(coefficients + model.n_columns * Strip<T>::kWidth),
+        covariance(scores + model.n_tested * model.n_units * Strip<T>::kWidth) {
+  }
+
+  T* coefficient(size_t j) const { return coefficients + j * Strip<T>::kWidth; }
+  T* lower(size_t a, size_t b) const {
+    return covariance + (a * (a + 1) / 2 + b) * Strip<T>::kWidth;
+  }
+
+  T* coefficients;
+  T* scores;
+  T* covariance;
+};
+
+// Adds one term or more, up to `end`.
+template <typename T>
+NEUROICA_INLINE void add_terms(const Term<T>*& term, const Term<T>* end, const T* tile, Strip<T>& sum) {
+  do {
+    sum.add(term->weight, tile + term->offset);
+  } while (++term != end);
+}
+
+// The two hot loops are not inlined, so that their pointers stay in registers.
+template <typename T>
+__attribute__((noinline)) void project(const ShuffledModel<T>& m, const T* tile, T* coefficients) {
+  const Term<T>* term = m.terms;
+  for (size_t j = 0; j < m.n_columns; ++j) {
+    Strip<T> sum;
+    add_terms(term, m.terms + m.column_ends[j], tile, sum);
+    sum.save(coefficients + j * Strip<T>::kWidth);
+  }
+}
+
+// The data have unit length, so the residuals have what the fit leaves of 1.
+template <typename T>
+NEUROICA_INLINE void pooled_standardise(const ShuffledModel<T>& m,
+                                        const GlmRows<T>& rows, T* z) {
+  const Vector<T> least = Vector<T>{} + 4 * std::numeric_limits<T>::epsilon();
+  Strip<T> factors;
+  size_t j = 0;
+  do {
+    factors.add_product(rows.coefficient(j), rows.coefficient(j));
+  } while (++j < m.n_columns);
+  NEUROICA_UNROLL
+  for (Vector<T>& part : factors.parts) {
+    part = inverse_sqrt<T>(larger(1 - part, least) * m.inverse_freedom);
+  }
+  for (size_t a = 0; a < m.n_tested; ++a) {
+    NEUROICA_UNROLL
+    for (size_t i = 0; i < kStripVectors; ++i) {
+      const size_t at = a * Strip<T>::kWidth + i * kLanes<T>;
+      store(z + at, load(rows.coefficients + at) * factors.parts[i]);
+    }
+  }
+}
+
+// A unit's score is its weighted sum of residuals.
+template <typename T>
+__attribute__((noinline)) void unit_scores(const ShuffledModel<T>& model, size_t tested, const T* tile, const T* coefficients, T* out) {
+  constexpr size_t kWidth = Strip<T>::kWidth;
+  // Copies, which the stores cannot alias.
+  const ShuffledModel<T> m = model;
+  const Term<T>* first = m.score_terms + tested * m.unit_ends[m.n_units - 1];
+ const Term<T>* term = first;
+  const T* fit = m.score_fits + tested * m.n_units * m.fit_step;
+  for (size_t unit = 0; unit < m.n_units; ++unit, fit += m.fit_step) {
+    Strip<T> score;
+    add_terms(term, first + m.unit_ends[unit], tile, score);
+    size_t j = 0;
+    do {
+      score.add(fit[j], coefficients + j * kWidth);
+    } while (++j < m.n_columns);
+    score.save(out + unit * kWidth);
+  }
+}
+
+// The scores' products add up to the sandwich estimate of the tested
+// coefficients' covariance.
+template <typename T>
+NEUROICA_INLINE void sandwich(const ShuffledModel<T>& m, const T* tile, const GlmRows<T>& rows) {
+  constexpr size_t kWidth = Strip<T>::kWidth;
+  for (size_t a = 0; a < m.n_tested; ++a) {
+    T* own = rows.scores + a * m.n_units * kWidth;
+    unit_scores(m, a, tile, rows.coefficients, own);
+    for (size_t b = 0; b <= a; ++b) {
+      const T* other = rows.scores + b * m.n_units * kWidth;
+      Strip<T> sum;
+      for (size_t at = 0; at < m.n_units * kWidth; at += kWidth) {
+        if (b == a) {
+          sum.add_product(own + at, own + at);
+        } else {
+          sum.add_product(own + at, other + at);
+        }
+      }
+      sum.save(rows.lower(a, b));
+    }
+  }
+}
+
+// Divides the tested coefficients by their covariance's Cholesky factor, whose
+// diagonal is kept inverted. A pivot is held above its own rounding.
+template <typename T>
+NEUROICA_INLINE void robust_standardise(size_t n_tested, const GlmRows<T>& rows, T* out) {
+  constexpr T kEpsilon = std::numeric_limits<T>::epsilon();
+  for (size_t a = 0; a < n_tested; ++a) {
+    for (size_t at = 0; at < Strip<T>::kWidth; at += kLanes<T>) {
+      Vector<T> pivot = load(rows.lower(a, a) + at);
+      const Vector<T> least = (pivot * 4 + 1000 * kEpsilon) * kEpsilon;
+      Vector<T> z = load(rows.coefficient(a) + at);
+      for (size_t b = 0; b < a; ++b) {
+        Vector<T> entry = load(rows.lower(a, b) + at);
+        for (size_t c = 0; c < b; ++c) {
+          entry -= load(rows.lower(a, c) + at) * load(rows.lower(b, c) + at);
+        }
+        entry *= load(rows.lower(b, b) + at);
+        store(rows.lower(a, b) + at, entry);
+        pivot -= entry * entry;
+        z -= entry * load(out + b * Strip<T>::kWidth + at);
+      }
+      const Vector<T> inverse = inverse_sqrt<T>(larger(pivot, least));
+      store(rows.lower(a, a) + at, inverse);
+      store(out + a * Strip<T>::kWidth + at, z * inverse);
+    }
+  }
+}
+
+template <typename T>
+void root_mean_square(const T* rows, size_t n, T* out) {
+  const Vector<T> least = Vector<T>{} + T{1e-30F};
+  Strip<T> sum;
+  for (size_t a = 0; a < n; ++a) {
+    sum.add_product(rows + a * Strip<T>::kWidth, rows + a * Strip<T>::kWidth);
+  }
+  NEUROICA_UNROLL
+  for (Vector<T>& part : sum.parts) {
+    part /= static_cast<T>(n);
+    part *= inverse_sqrt<T>(larger(part, least));
+  }
+  sum.save(out);
+}
+
+template <typename T>
+void glm_statistics(const ShuffledModel<T>& m, const T* tile, size_t width,
+                    T* scratch, T* out) {
+  const GlmRows<T> rows(m, scratch);
+  for (size_t at = 0; at < width; at += Strip<T>::kWidth) {
+    // One standardised coefficient is t already.
+    T* z = m.n_tested == 1 ? out + at : rows.coefficients;
+    project(m, tile + at, rows.coefficients);
+    if (m.n_units == 0) {
+      pooled_standardise(m, rows, z);
+    } else {
+      sandwich(m, tile + at, rows);
+      robust_standardise(m.n_tested, rows, z);
+    }
+    if (m.n_tested > 1) root_mean_square(z, m.n_tested, out + at);
+  }
+}
+
+NEUROICA_INLINE Vector<float> tail_values(const float* from, bool both_tails) {
+  const std::uint32_t kept = both_tails ? 0x7fffffffU : 0xffffffffU;
+  return same_bits<Vector<float>>(same_bits<Vector<std::uint32_t>>(load(from)) &
+                                  kept);
+}
+
+inline void count_reaching(const float* values, const float* levels, size_t n,
+                           bool both_tails, std::int32_t* counts) {
+  NEUROICA_UNROLL
+  for (size_t i = 0; i < n; i += kLanes<float>) {
+    // A comparison that holds gives -1.
+    store(counts + i, load(counts + i) - (tail_values(values + i, both_tails) >=
+                                          load(levels + i)));
+  }
+}
+
+inline float largest(const float* values, size_t n, bool both_tails) {
+  float best = -std::numeric_limits<float>::infinity();
+  Vector<float> even = Vector<float>{} + best;
+  Vector<float> odd = even;
+  size_t i = 0;
+  for (; i + 2 * kLanes<float> <= n; i += 2 * kLanes<float>) {
+    even = larger(even, tail_values(values + i, both_tails));
+    odd = larger(odd, tail_values(values + i + kLanes<float>, both_tails));
+  }
+  even = larger(even, odd);
+  for (size_t j = 0; j < kLanes<float>; ++j) best = larger(best, even[j]);
+  for (; i < n; ++i) {
+    best = larger(best, both_tails ? std::abs(values[i]) : values[i]);
+  }
+  return best;
+}

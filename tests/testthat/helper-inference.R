@@ -1,0 +1,88 @@
+# Slow, plain versions of what group_test() computes.
+
+subject_table <- function(n = 24) {
+  data.frame(
+    group = rep(c("control", "patient"), c(n / 3, 2 * n / 3)),
+    site = rep_len(c("a", "b", "c"), n),
+    age = stats::runif(n, 20, 70)
+  )
+}
+
+statistics <- function(..., what = "statistic") {
+  drop(unname(spatial_maps(group_test(..., n_perm = 20, seed = 1), what)))
+}
+
+# A grid for a matrix's columns.
+box <- function(...) array(TRUE, c(...))
+
+# Rows of noise that is smooth along each axis.
+smooth_rows <- function(n, dim) {
+  blurs <- lapply(dim, \(size) stats::dnorm(outer(1:size, 1:size, `-`)))
+  normals(n, prod(dim)) %*% Reduce(\(a, b) kronecker(b, a), blurs)
+}
+
+touching <- function(dim, neighbours, voxels = seq_len(prod(dim))) {
+  index <- arrayInd(voxels, dim)
+  reach <- c(`6` = 1, `18` = 2, `26` = 3)[[as.character(neighbours)]]
+  as.matrix(stats::dist(index, "maximum")) <= 1 &
+    as.matrix(stats::dist(index, "manhattan")) <= reach
+}
+
+# For each voxel, the sum of `values` over its cluster among those `inside`.
+cluster_sums <- function(inside, touch, values = inside) {
+  sums <- numeric(length(inside))
+  while (any(inside)) {
+    members <- seq_along(inside) == which(inside)[1]
+    repeat {
+      grown <- inside & colSums(touch[members, , drop = FALSE]) > 0
+      if (all(grown == members)) {
+        break
+      }
+      members <- grown
+    }
+    sums[members] <- sum(values[members])
+    inside <- inside & !members
+  }
+  sums
+}
+
+stepped_tfce <- function(map, touch, steps) {
+  step <- max(abs(map)) / steps
+  heights <- step * (seq_len(steps) - 0.5)
+  rowSums(sapply(heights, function(h) {
+    extent <- cluster_sums(map > h, touch) + cluster_sums(-map > h, touch)
+    sqrt(extent) * h^2 * step
+  }))
+}
+
+# Rows are shuffles, the unshuffled data first, and columns the family.
+plain_p <- function(scores) {
+  maxima <- apply(scores, 1, max)
+  sapply(scores[1, ], \(score) mean(maxima >= score - 1e-9))
+}
+
+all_flips <- function(n) as.matrix(expand.grid(rep(list(c(1, -1)), n)))
+
+all_orders <- function(n) {
+  orders <- as.matrix(expand.grid(rep(list(seq_len(n)), n)))
+  orders <- orders[apply(orders, 1, anyDuplicated) == 0, ]
+  unname(orders[do.call(order, asplit(orders, 2)), ])
+}
+
+pooled_t <- function(y, design) {
+  fit <- stats::lm.fit(design, y)
+  last <- ncol(design)
+  variance <- colSums(fit$residuals^2) / fit$df.residual
+  fit$coefficients[last, ] / sqrt(variance * solve(crossprod(design))[last, last])
+}
+
+hc2_t <- function(y, design) {
+  weights <- solve(crossprod(design), t(design))[ncol(design), ]
+  squares <- stats::lm.fit(design, y)$residuals^2 / (1 - stats::hat(design, FALSE))
+  drop(weights %*% y) / sqrt(drop(weights^2 %*% squares))
+}
+
+wald_f <- function(fit, columns, covariance) {
+  b <- stats::coef(fit)[columns]
+  drop(b %*% solve(covariance[columns, columns], b)) / length(b)
+}
