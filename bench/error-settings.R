@@ -51,10 +51,11 @@ with_nuisance <- function(draw, ...) {
     study <- draw()
     n <- nrow(study$x)
     age <- stats::rnorm(n) + (study$data$group == "a")
-    site <- sample(rep_len(1:3, n))
+    site <- rep_len(1:3, n)
     study$x <- study$x + cbind(age, site) %*% normal(2, ncol(study$x))
     study$data <- list2DF(c(study$data, list(age = age, site = letters[site])))
-    utils::modifyList(study, list(formula = ~ age + site + group, ...))
+    study$formula <- ~ age + site + group
+    utils::modifyList(study, list(...))
   }
 }
 

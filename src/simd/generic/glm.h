@@ -37,16 +37,24 @@ NEUROICA_INLINE V larger(V a, V b) {
   return a > b ? a : b;
 }
 
-// The vector types have no square root, so floats take three Newton steps from
-// a guess that halves the exponent.
+NEUROICA_INLINE Vector<float> newton_step(Vector<float> x, Vector<float> root) {
+  return root * (1.5F - (x * 0.5F) * root * root);
+}
+
+// The vector types have no square root, so floats take Newton's steps: one from
+// AVX's estimate, or three from a guess that halves the exponent.
 template <typename T>
 NEUROICA_INLINE Vector<T> inverse_sqrt(Vector<T> x) {
   if constexpr (std::is_same_v<T, float>) {
+#ifdef NEUROICA_HAS_AVX_KERNELS
+    if constexpr (kLanes<T> == 8) {
+      return newton_step(x, __builtin_ia32_rsqrtps256(x));
+    }
+#endif
     const auto bits = same_bits<Vector<std::uint32_t>>(x);
     auto root = same_bits<Vector<T>>(0x5f3759dfU - (bits >> 1U));
-    const Vector<T> half = x * 0.5F;
     NEUROICA_UNROLL
-    for (size_t i = 0; i < 3; ++i) root *= 1.5F - half * root * root;
+    for (size_t i = 0; i < 3; ++i) root = newton_step(x, root);
     return root;
   } else {
     for (size_t i = 0; i < kLanes<T>; ++i) x[i] = 1 / std::sqrt(x[i]);
