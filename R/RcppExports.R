@@ -49,36 +49,8 @@ cpp_write_image <- function(engine, image, path, name) {
     invisible(.Call(`_neuroica_cpp_write_image`, engine, image, path, name))
 }
 
-cpp_decode_runs <- function(engine, runs, grid_size, mask, keep_background) {
-    .Call(`_neuroica_cpp_decode_runs`, engine, runs, grid_size, mask, keep_background)
-}
-
-cpp_matrix_run <- function(engine, x, voxels) {
-    .Call(`_neuroica_cpp_matrix_run`, engine, x, voxels)
-}
-
-cpp_run_exists <- function(pointer) {
-    .Call(`_neuroica_cpp_run_exists`, pointer)
-}
-
-cpp_run_voxels <- function(pointer) {
-    .Call(`_neuroica_cpp_run_voxels`, pointer)
-}
-
-cpp_run_finite_counts <- function(pointer, voxels) {
-    .Call(`_neuroica_cpp_run_finite_counts`, pointer, voxels)
-}
-
-cpp_run_means <- function(pointer, voxels) {
-    .Call(`_neuroica_cpp_run_means`, pointer, voxels)
-}
-
-cpp_run_baseline <- function(pointer, voxels) {
-    .Call(`_neuroica_cpp_run_baseline`, pointer, voxels)
-}
-
-cpp_run_values <- function(pointer, voxels, gain) {
-    .Call(`_neuroica_cpp_run_values`, pointer, voxels, gain)
+cpp_inflater <- function() {
+    .Call(`_neuroica_cpp_inflater`)
 }
 
 cpp_multiply <- function(engine, a, b, transpose_b = FALSE) {
@@ -111,5 +83,37 @@ cpp_normal_matrix <- function(rows, cols, seed, stream) {
 
 cpp_simulate_run <- function(engine, time_courses, maps, baseline, noise, seed, stream) {
     .Call(`_neuroica_cpp_simulate_run`, engine, time_courses, maps, baseline, noise, seed, stream)
+}
+
+cpp_prepare_runs <- function(engine, recipes) {
+    .Call(`_neuroica_cpp_prepare_runs`, engine, recipes)
+}
+
+cpp_open_run <- function(path) {
+    .Call(`_neuroica_cpp_open_run`, path)
+}
+
+cpp_matrix_run <- function(engine, x, voxels) {
+    .Call(`_neuroica_cpp_matrix_run`, engine, x, voxels)
+}
+
+cpp_run_exists <- function(pointer) {
+    .Call(`_neuroica_cpp_run_exists`, pointer)
+}
+
+cpp_run_voxels <- function(pointer) {
+    .Call(`_neuroica_cpp_run_voxels`, pointer)
+}
+
+cpp_run_means <- function(pointer, voxels) {
+    .Call(`_neuroica_cpp_run_means`, pointer, voxels)
+}
+
+cpp_run_baseline <- function(pointer, voxels) {
+    .Call(`_neuroica_cpp_run_baseline`, pointer, voxels)
+}
+
+cpp_run_values <- function(pointer, voxels, gain) {
+    .Call(`_neuroica_cpp_run_values`, pointer, voxels, gain)
 }
 

@@ -116,3 +116,8 @@ require_finite <- function(
     ))
   }
 }
+
+# Without a copy if they are all wanted.
+keep_columns <- function(x, columns) {
+  if (length(columns) == ncol(x)) x else x[, columns, drop = FALSE]
+}

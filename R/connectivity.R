@@ -37,7 +37,7 @@ connectivity <- function(x, method = c("correlation", "partial"), ridge = 0.1) {
   new_subject_result(
     "neuroica_connectivity",
     x,
-    z = average_runs(do.call(rbind, z), run_freedom(x$runs), x$runs),
+    z = average_runs(do.call(rbind, z), x$runs$freedom, x$runs),
     method = method,
     ridge = if (method == "partial") ridge
   )

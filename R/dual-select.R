@@ -49,11 +49,6 @@ find_component <- function(components, component, arg = "component") {
   check_count(component, arg, max = length(components))
 }
 
-# Subjects x used voxels, from the subjects' packed maps.
-component_maps <- function(packed, component) {
-  cpp_unpack_singles(do.call(rbind, lapply(packed, \(maps) maps[component, ])))
-}
-
 require_dual <- function(x) {
   if (!inherits(x, "neuroica_dual")) {
     abort_input("{.arg x} must be a dual regression, not {describe(x)}.")

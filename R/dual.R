@@ -7,7 +7,7 @@
 #'
 #' A network's amplitude is the standard deviation of its time course. A
 #' subject's runs within a session are averaged, maps and amplitudes alike,
-#' with weights by their degrees of freedom (volumes minus one).
+#' with weights by their degrees of freedom.
 #'
 #' @inheritParams fit_pca
 #' @param networks A fit, a components by voxels matrix, or a 4-D image on the
@@ -18,7 +18,8 @@
 #'   `des_norm = 1`. [time_courses()] is never normalised.
 #' @return A `neuroica_dual`, to be read with [spatial_maps()],
 #'   [time_courses()] and [tidy()][neuroica-tidiers]. Maps are kept in single
-#'   precision.
+#'   precision. If they need over `options(neuroica.maps_bytes)`, by default
+#'   4 GB, they are kept in the study's `cache`, which must then stay in place.
 #' @export
 #' @examples
 #' study <- simulate_study(effect = 0.5, seed = 1)
@@ -32,30 +33,24 @@ dual_regression <- function(x, networks, normalize = TRUE) {
   study <- as_study(x)
   maps <- maps_on(networks, study$space, "networks")
   require_volumes(study, nrow(maps))
-  courses <- regress_volumes(study, maps)
-  deviations <- lapply(courses, \(course) apply(course, 2, stats::sd))
-  solvers <- Map(
-    course_solver,
-    courses,
-    run_labels(study),
-    list(map_sizes(maps))
-  )
-
   units <- subject_units(study$runs)
-  freedom <- run_freedom(study$runs)
-  subject_maps <- vector("list", nrow(units$table))
-  for (unit in cli::cli_progress_along(subject_maps, "Finding subject maps")) {
-    runs <- which(units$of_run == unit)
-    shares <- proportions(freedom[runs])
-    weighted <- Map(`*`, deviations[runs], shares)
-    # The mean of the runs' maps is one product with their solvers side by side.
-    solver <- Map(`*`, solvers[runs], if (normalize) weighted else shares)
-    subject_maps[[unit]] <- core(
-      cpp_combine_volumes,
-      study_data(study, runs),
-      do.call(cbind, unname(solver))
-    )
-  }
+  folder <- maps_folder(study, nrow(units$table), nrow(maps))
+  # The chunks do not depend on the plan, so neither does the rounding.
+  chunks <- lapply(in_chunks(seq_len(nrow(units$table)), 10), \(own) which(units$of_run %in% own))
+  parts <- lapply(chunks, study_part, study = study)
+  results <- on_workers(
+    parts,
+    regress_subjects,
+    volume_solver(maps, study$space),
+    map_sizes(maps),
+    normalize,
+    folder,
+    stage = "Finding subject maps",
+    distribute = has_workers() && !anyNA(study$store$files)
+  )
+  gathered <- \(name) do.call(c, lapply(results, \(result) result[[name]]))
+  courses <- gathered("courses")[order(unlist(chunks))]
+  deviations <- do.call(rbind, lapply(courses, column_sds))
   new_result(
     "neuroica_dual",
     study,
@@ -64,48 +59,61 @@ dual_regression <- function(x, networks, normalize = TRUE) {
     subjects = units$table,
     participants = study$participants,
     numbered = study$numbered,
+    excluded = study$excluded,
+    options = study$options,
+    cleanings = lapply(study$sources, \(source) source$cleaning),
     networks = maps,
     time_courses = courses,
-    amplitude = average_runs(do.call(rbind, deviations), freedom, study$runs),
-    maps = subject_maps,
+    amplitude = average_runs(deviations, study$runs$freedom, study$runs),
+    maps = gathered("maps"),
     normalize = normalize
   )
 }
 
+column_sds <- function(x) apply(x, 2, stats::sd)
+
+# Both stages, for a part of a study that has all the runs of its subjects.
+regress_subjects <- function(part, solver, sizes, normalize, folder) {
+  courses <- regress_volumes(part, solver)
+  solvers <- Map(course_solver, courses, run_labels(part), list(sizes))
+  maps <- lapply(split(seq_along(courses), subject_units(part$runs)$of_run), function(runs) {
+    weights <- proportions(part$runs$freedom[runs])
+    if (normalize) {
+      weights <- Map(`*`, lapply(courses[runs], column_sds), weights)
+    }
+    # The mean of the runs' maps is one product with their solvers side by side.
+    joined <- do.call(cbind, unname(Map(`*`, solvers[runs], weights)))
+    keep_maps(core(cpp_combine_volumes, study_data(part, runs), joined), folder)
+  })
+  list(courses = courses, maps = unname(maps))
+}
+
 require_volumes <- function(study, k) {
   require_voxels(study)
-  short <- run_labels(study)[study$runs$volumes <= k]
+  short <- run_labels(study)[study$runs$freedom < k]
   if (length(short) > 0) {
     abort_input(
-      "A run needs more volumes than the {k} networks, and {short} {?has/have}
-       too few."
+      "A run needs more volumes than the {k} networks, after those that cleaning
+       uses up, and {short} {?has/have} too few."
     )
   }
 }
 
-# Stage 1: the time courses of `maps` in each run.
-regress_volumes <- function(
-  study,
-  maps,
-  weights = NULL,
-  intercept = TRUE,
-  centred = TRUE
-) {
-  columns <- covered_columns(maps, study$space)
-  if (length(columns) < ncol(maps)) {
-    maps <- maps[, columns, drop = FALSE]
-  }
-  data <- study_data(
-    study,
-    voxels = study$space$voxels[columns],
-    centred = centred
+# Stage 1's regression: the `voxels` it reads, and its `matrix`.
+volume_solver <- function(maps, space, weights = NULL, intercept = TRUE) {
+  columns <- covered_columns(maps, space)
+  list(
+    voxels = space$voxels[columns],
+    matrix = map_solver(keep_columns(maps, columns), weights[columns], intercept),
+    names = rownames(maps)
   )
-  courses <- core(
-    cpp_combine_voxels,
-    data,
-    map_solver(maps, weights[columns], intercept)
-  )
-  colnames(courses) <- rownames(maps)
+}
+
+# Stage 1: the time courses in each run.
+regress_volumes <- function(study, solver, centred = TRUE) {
+  data <- study_data(study, voxels = solver$voxels, centred = centred)
+  courses <- core(cpp_combine_voxels, data, solver$matrix)
+  colnames(courses) <- solver$names
   split_by_run(courses, study$runs)
 }
 

@@ -3,8 +3,9 @@
 #' The numerical kernels are compiled for several instruction sets, and the
 #' widest that the processor has is chosen when they run.
 #'
-#' @return A list of the `instruction_set` in use, the `available` ones, and the
-#'   number of `threads`. [neuroica-package] has the options that set them.
+#' @return A list of the `instruction_set` in use, the `available` ones, the
+#'   number of `threads`, and the `inflater` that reads gzip: ISA-L if it was
+#'   found at installation, and else zlib. [neuroica-package] has the options that set them.
 #' @export
 #' @examples
 #' engine_info()
@@ -19,7 +20,8 @@ engine_info <- function() {
       "options(neuroica.instruction_set)"
     ),
     available = available,
-    threads = check_count(threads, "options(neuroica.threads)", max = 4096)
+    threads = check_count(threads, "options(neuroica.threads)", max = 4096),
+    inflater = cpp_inflater()
   )
 }
 

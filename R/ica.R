@@ -84,7 +84,7 @@ fit_ica <- function(
     seed = resolve_seed(seed)
   )
   study <- as_study(x)
-  few_voxels <- length(study$space$used) < sum(study$runs$volumes) / 2
+  few_voxels <- length(study$space$used) < sum(study$runs$n_kept) / 2
   fit <- core_fit(
     cpp_fit_ica,
     study_data(study),

@@ -110,17 +110,24 @@ require_bytes <- function(path, n) {
   }
 }
 
-# The repetition time in the BIDS sidecar, or NA.
-sidecar_tr <- function(path) {
-  sidecar <- companion(path, "json")
+read_sidecar <- function(path) {
+  require_file(path)
+  fields <- tryCatch(
+    jsonlite::read_json(path),
+    error = function(e) abort_file(path, "it is not valid JSON")
+  )
+  if (is.list(fields)) fields else list()
+}
+
+# The repetition time in a source's BIDS sidecar, or NA.
+sidecar_tr <- function(source) {
+  paths <- c(source$path, sub("\\.[dp]tseries(\\.nii)$", "\\1", source$path))
+  sidecars <- c(source$sidecar, vapply(unique(paths), companion, "", "json"))
+  sidecar <- unname(sidecars[!is.na(sidecars)][1])
   if (is.na(sidecar)) {
     return(NA_real_)
   }
-  fields <- tryCatch(
-    jsonlite::read_json(sidecar),
-    error = function(e) abort_file(sidecar, "it is not valid JSON")
-  )
-  tr <- if (is.list(fields)) fields[["RepetitionTime"]]
+  tr <- read_sidecar(sidecar)[["RepetitionTime"]]
   if (!is.null(tr) && !is_plausible_tr(tr)) {
     abort_file(
       sidecar,

@@ -1,7 +1,7 @@
 # A grid says where voxels lie. An image's has `dim` (three sizes), `affine`
 # (from indices counted from 0 to millimetres) and `fields` (the header fields
-# to write back). A plain array's has only `dim`, and a plain matrix's has one
-# size and perhaps `names`.
+# to write back). A plain array's has only `dim`, a plain matrix's has one size
+# and perhaps `names`, and image-cifti.R describes a CIFTI file's.
 
 plain_grid <- function(dim, names = NULL) {
   list(dim = as.integer(dim), names = names)
@@ -9,7 +9,15 @@ plain_grid <- function(dim, names = NULL) {
 
 is_volume <- function(grid) length(grid$dim) == 3
 
+has_geometry <- function(grid) is_volume(grid) || is_cifti(grid)
+
 require_volume <- function(grid) {
+  if (is_cifti(grid)) {
+    abort_input(c(
+      "The data came from CIFTI files, and have no 3-D grid.",
+      i = "{.fn spatial_maps} and {.fn write_maps} give their maps."
+    ))
+  }
   if (!is_volume(grid)) {
     abort_input(c(
       "The data came from a matrix, and have no geometry to match an image's.",
@@ -108,13 +116,26 @@ locate <- function(index, grid, other) {
   (cbind(index, 1) %*% t(solve(other$affine, grid$affine)))[, 1:3, drop = FALSE]
 }
 
-# The `x`, `y` and `z` of voxels, which are NA without an affine.
+in_millimetres <- function(grid) {
+  # The codes are for no unit, metres, millimetres and micrometres.
+  unit <- c(1, 1000, 1, 0.001, 1, 1, 1, 1)[sum(grid$fields$xyzt_units) %% 8 + 1]
+  unit * grid$affine[1:3, ]
+}
+
+voxel_sizes <- function(grid) sqrt(colSums(in_millimetres(grid)[, 1:3]^2))
+
+column_labels <- function(voxels, grid) {
+  if (is_cifti(grid)) brainordinates(grid)$label[voxels] else grid$names[voxels] %||% voxels
+}
+
+# The `x`, `y` and `z` of voxels, which are NA where they have no place.
 millimetres <- function(voxels, grid) {
+  if (is_cifti(grid)) {
+    return(as.list(brainordinates(grid)[voxels, c("x", "y", "z")]))
+  }
   positions <- matrix(NA_real_, 3, length(voxels))
   if (!is.null(grid$affine) && length(voxels) > 0) {
-    # The codes are for no unit, metres, millimetres and micrometres.
-    unit <- c(1, 1000, 1, 0.001, 1, 1, 1, 1)[sum(grid$fields$xyzt_units) %% 8 + 1]
-    positions <- unit * grid$affine %*% rbind(t(arrayInd(voxels, grid$dim)) - 1, 1)
+    positions <- in_millimetres(grid) %*% rbind(t(arrayInd(voxels, grid$dim)) - 1, 1)
   }
   list(x = positions[1, ], y = positions[2, ], z = positions[3, ])
 }
@@ -127,6 +148,9 @@ grid_difference <- function(grid, reference) {
       format_dim(grid$dim),
       format_dim(reference$dim)
     ))
+  }
+  if (is_cifti(grid) && is_cifti(reference)) {
+    return(cifti_difference(grid, reference))
   }
   reordered <- !identical(grid$names, reference$names) &&
     setequal(grid$names, reference$names)
@@ -180,6 +204,12 @@ matching_voxels <- function(voxels, grid, other, label) {
   difference <- grid_difference(other, grid)
   if (is.null(difference)) {
     return(voxels)
+  }
+  if (is_cifti(grid) && is_cifti(other) && grid$dim == other$dim) {
+    positions <- matching_columns(grid, other)
+    if (!anyNA(positions) && !anyDuplicated(positions)) {
+      return(positions[voxels])
+    }
   }
   comparable <- has_orientation(grid) &&
     has_orientation(other) &&

@@ -46,7 +46,8 @@ layout_2 <- header_fields(
   qoffset = list(376, "f8", 3),
   srow = list(400, "f8", 12),
   xyzt_units = list(500, "i4", 1),
-  intent_code = list(504, "i4", 1)
+  intent_code = list(504, "i4", 1),
+  intent_name = list(508, "i1", 16)
 )
 
 header_layouts <- list(`348` = layout_1, `540` = layout_2)
@@ -92,9 +93,10 @@ parse_header <- function(bytes) {
 }
 
 # The header of a single little-endian file of floats, up to its first value.
-# NIfTI-2 is used only for a dimension that NIfTI-1 cannot hold.
-float_header_bytes <- function(fields, dim) {
-  version <- if (max(dim) > 32767) 2 else 1
+# NIfTI-2 is used only for a dimension that NIfTI-1 cannot hold, and for CIFTI,
+# whose `extension` follows the header.
+float_header_bytes <- function(fields, dim, extension = raw()) {
+  version <- if (max(dim) > 32767 || length(extension) > 0) 2 else 1
   size <- as.integer(names(header_layouts))[version]
   layout <- header_layouts[[version]]
   magic <- c(utf8ToInt(paste0("n+", version)), 0, 13, 10, 26, 10)
@@ -106,11 +108,11 @@ float_header_bytes <- function(fields, dim) {
       dim = c(length(dim), dim, rep(1, 7 - length(dim))),
       datatype = 16,
       bitpix = 32,
-      vox_offset = size + 4,
+      vox_offset = size + 4 + length(extension),
       scl_slope = 1
     )
   )
-  bytes <- raw(size + 4)
+  bytes <- c(raw(size), as.raw(c(length(extension) > 0, 0, 0, 0)), extension)
   for (name in names(fields)) {
     value <- field_bytes(layout[[name]], fields[[name]])
     bytes[layout[[name]]$offset + seq_along(value)] <- value

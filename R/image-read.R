@@ -6,13 +6,17 @@
 #' scale factor apply.
 #'
 #' @param path A `.nii`, `.hdr` or `.img` file, gzipped or not.
-#' @return A `niftiImage` of doubles. See [RNifti::readNifti()].
+#' @return A `niftiImage` of doubles. See [RNifti::readNifti()]. A CIFTI-2
+#'   file gives a matrix, with its times or maps as rows.
 #' @export
 #' @examples
 #' path <- system.file("extdata", "example.nii.gz", package = "RNifti")
 #' dim(read_image(path))
 read_image <- function(path) {
   image <- open_file(check_path(path, "path"))
+  if (is_cifti(image$grid)) {
+    return(t(image_values(image)))
+  }
   as_nifti(image_values(image), with_tr(image$grid, image$tr))
 }
 
@@ -84,7 +88,15 @@ open_file <- function(path) {
     ),
     value_scaling(header, path)
   )
-  image <- new_image(paste0("'", path, "'"), dim, part, header)
+  label <- paste0("'", path, "'")
+  image <- if (is_cifti_header(header)) {
+    c(
+      cifti_layout(files$header, header, dim),
+      list(label = label, n_volumes = dim[5], parts = list(part), is_series_major = dim[5] > 1)
+    )
+  } else {
+    new_image(label, dim, part, header)
+  }
   image$path <- absolute_path(path)
   image
 }
@@ -100,9 +112,11 @@ open_array <- function(x, label) {
        {describe(x)}."
     )
   }
-  values <- if (is.double(x)) x else as.double(x)
-  part <- list(values = values, n_values = length(x))
-  new_image(label, dim(x) %||% length(x), part, header)
+  new_image(label, dim(x) %||% length(x), memory_part(x), header)
+}
+
+memory_part <- function(x) {
+  list(values = if (is.double(x)) x else as.double(x), n_values = length(x))
 }
 
 is_real_array <- function(x) {
@@ -127,24 +141,22 @@ new_image <- function(label, dim, part, header) {
 }
 
 header_dim <- function(header, path) {
-  if (header$is_nifti && header$intent_code %in% 3000:3099) {
-    abort_file(path, "it is a CIFTI file, and only volumes can be read")
-  }
   dim <- if (header$dim[1] %in% 1:7) header$dim[1 + seq_len(header$dim[1])]
   if (is.null(dim) || any(dim < 1)) {
     abort_file(path, "its header is corrupt, with impossible dimensions")
   }
-  if (prod(first_three(dim)) > max_grid_size) {
+  volume <- if (is_cifti_header(header)) utils::tail(dim, 1) else first_three(dim)
+  if (prod(volume) > max_grid_size) {
     abort_file(
       path,
       sprintf(
         "its header claims %s voxels, and the limit is %s in all",
-        format_dim(first_three(dim)),
+        format_dim(volume),
         format_count(max_grid_size)
       )
     )
   }
-  if (sum(dim[-(1:3)] > 1) > 1) {
+  if (sum(dim[-(1:3)] > 1) > 1 && !is_cifti_header(header)) {
     abort_file(
       path,
       paste("it has more than four dimensions:", format_dim(dim))
@@ -204,6 +216,9 @@ header_tr <- function(header) {
 # Voxels x volumes.
 image_values <- function(image) {
   values <- core(cpp_read_values, image$parts[[1]])
+  if (isTRUE(image$is_series_major)) {
+    return(matrix(values, ncol = image$n_volumes, byrow = TRUE))
+  }
   dim(values) <- c(grid_size(image$grid), image$n_volumes)
   values
 }

@@ -1,18 +1,25 @@
 # Writes `rows(i)`, volumes x voxels of `space`, to `paths[i]`. No file gets its
 # name until all are whole.
 write_images <- function(paths, rows, space, overwrite) {
-  require_volume(space$grid)
+  require_format(paths[1], space$grid)
   require_writable(paths, overwrite)
-  drafts <- tempfile(rep(".neuroica-", length(paths)), dirname(paths))
+  drafts <- draft_paths(dirname(paths))
   on.exit(unlink(drafts, expand = FALSE))
   for (i in seq_along(paths)) {
     write_image(drafts[i], rows(i), space, paths[i])
   }
-  renamed <- suspendInterrupts(suppressWarnings(file.rename(drafts, paths)))
-  if (!all(renamed)) {
-    abort_input("Can't write {.file {paths[!renamed]}}: renaming failed.")
+  invisible(publish(drafts, paths))
+}
+
+require_format <- function(path, grid) {
+  if (!is_cifti(grid)) {
+    require_volume(grid)
+    if (has_suffix(path, "\\.[dp](scalar|tseries|label)\\.nii$")) {
+      abort_input("{.file {path}} names a CIFTI file, and the maps are volumes.")
+    }
+  } else if (!endsWith(tolower(path), maps_suffix(grid))) {
+    abort_input("Maps of CIFTI data need a path that ends in {maps_suffix(grid)}.")
   }
-  invisible(paths)
 }
 
 require_writable <- function(paths, overwrite) {
@@ -28,12 +35,7 @@ require_writable <- function(paths, overwrite) {
            {.code overwrite = TRUE}."
     ))
   }
-  for (folder in unique(dirname(paths))) {
-    dir.create(folder, showWarnings = FALSE, recursive = TRUE)
-    if (!dir.exists(folder)) {
-      abort_input("Can't make the folder {.file {folder}}.")
-    }
-  }
+  lapply(unique(dirname(paths)), make_folder)
 }
 
 # Maps are 0 outside the mask, unless they say otherwise.
@@ -41,15 +43,30 @@ outside_value <- function(rows) attr(rows, "outside") %||% 0
 
 # Writes to `draft` what belongs at `path`.
 write_image <- function(draft, rows, space, path) {
+  image <- if (is_cifti(space$grid)) cifti_image(rows, space) else nifti_image(rows, space)
+  image$outside <- outside_value(rows)
+  image$gzip <- has_suffix(path, "\\.gz$")
+  core(cpp_write_image, image, enc2native(draft), enc2native(path))
+}
+
+nifti_image <- function(rows, space) {
   grid <- space$grid
   fields <- grid$fields %||% list(pixdim = rep(1, 8))
-  image <- list(
+  list(
     header = float_header_bytes(fields, image_dim(grid, nrow(rows))),
     volumes = rows,
     voxels = space$voxels,
-    outside = outside_value(rows),
-    grid_size = grid_size(grid),
-    gzip = has_suffix(path, "\\.gz$")
+    grid_size = grid_size(grid)
   )
-  core(cpp_write_image, image, enc2native(draft), enc2native(path))
+}
+
+# Its maps vary fastest, so to the core they are all one volume.
+cifti_image <- function(rows, space) {
+  k <- nrow(rows)
+  list(
+    header = cifti_header_bytes(space$grid, as.character(component_labels(rows))),
+    volumes = matrix(rows, 1),
+    voxels = c(outer(seq_len(k), k * (space$voxels - 1L), `+`)),
+    grid_size = k * grid_size(space$grid)
+  )
 }

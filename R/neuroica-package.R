@@ -7,6 +7,9 @@
 #'   [parallelly::availableCores()]. Results are identical for any number.
 #' * `neuroica.instruction_set`: one of the sets that [engine_info()] lists. The
 #'   default is the widest. Results of different sets differ by rounding.
+#' * `neuroica.worker_threads`: see [neuroica-clusters].
+#' * `neuroica.store_bytes` and `neuroica.maps_bytes`: how much memory runs and
+#'   subject maps may take. See [fmri_study()] and [dual_regression()].
 #'
 #' @section Conditions:
 #' Errors have the class `neuroica_error`, warnings `neuroica_warning`, and

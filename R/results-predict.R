@@ -67,13 +67,8 @@ predict.neuroica_fit <- function(object, newdata = NULL, ...) {
       "The fit"
     )
   }
-  courses <- regress_volumes(
-    study,
-    on_study(object$maps),
-    weights = on_study(rbind(object$weights)),
-    intercept = intercept,
-    centred = object$centred
-  )
+  solver <- volume_solver(on_study(object$maps), study$space, on_study(rbind(object$weights)), intercept)
+  courses <- regress_volumes(study, solver, object$centred)
   if (length(courses) == 1) courses[[1]] else courses
 }
 

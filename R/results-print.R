@@ -48,6 +48,8 @@ print.neuroica_study <- function(x, ...) {
         ),
         collapse = " "
       )
+    } else if (is_cifti(grid)) {
+      "Grid: CIFTI"
     },
     if (!all(is.na(runs$tr))) {
       sources <- toString(unique(stats::na.omit(runs$tr_source)))
@@ -63,11 +65,35 @@ print.neuroica_study <- function(x, ...) {
     } else {
       "Not rescaled"
     },
+    describe_cleaning(x),
     if (length(x$participants) > 0) {
       paste("Participants:", toString(names(x$participants)))
     }
   )
+  if (!is.null(runs[["dropped"]])) {
+    shown <- Filter(\(column) !all(column %in% c(0, NA)), runs)
+    print_rows(shown[!names(shown) %in% c("path", "task", "tr", "tr_source", "baseline", "voxels")])
+  }
   invisible(x)
+}
+
+describe_cleaning <- function(study) {
+  options <- study$options
+  steps <- c(
+    sprintf("first %d volumes dropped", options$drop),
+    if (sum(study$runs$non_steady) > 0) "non-steady volumes censored",
+    sprintf("censored above %g mm", options$scrub_fd),
+    if (!is.null(options$confounds)) sprintf("confounds (%s)", toString(options$confounds)),
+    sprintf("high-pass %g Hz", options$high_pass),
+    sprintf("low-pass %g Hz", options$low_pass),
+    sprintf("smoothed by %g mm", options$fwhm)
+  )
+  excluded <- study$excluded
+  ids <- excluded[intersect(c("subject", "session", "run"), names(excluded))]
+  c(
+    if (length(steps) > 0) paste("Cleaning:", toString(steps)),
+    sprintf("Excluded: %s (%s)", do.call(paste, unname(ids)), excluded$reason)
+  )
 }
 
 explained <- function(fit) {

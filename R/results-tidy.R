@@ -13,10 +13,14 @@ generics::glance
 #'
 #' @param x,object A study, or a result of [fit_pca()], [choose_k()],
 #'   [fit_ica()], [group_ica()] or [dual_regression()].
+#' @param excluded List the runs that were excluded, each with its `reason`?
 #' @param ... Not used.
 #' @return `tidy()` has a row for each:
-#'   * run of a study: its IDs, `path`, `volumes`, `tr` and `tr_source`, how
-#'     many `voxels` vary in it, and the `baseline` it was divided by;
+#'   * run of a study: its IDs, `path`, `volumes`, `tr` and `tr_source`, the
+#'     volumes left (`n_kept`) and their degrees of `freedom`, how many `voxels`
+#'     vary in it, and the `baseline` it was divided by. A cleaned study adds
+#'     the numbers of volumes `dropped`, `non_steady` and `scrubbed`, the
+#'     numbers of `confounds` and `cosines` removed, and `mean_fd`;
 #'   * `component` of a fit: its share of the `variance`, and for PCA the
 #'     `cumulative` share and the `singular_value`, for ICA the `stability`;
 #'   * `component` of a `choose_k()` spectrum: its `variance`, the largest
@@ -36,8 +40,9 @@ NULL
 
 #' @rdname neuroica-tidiers
 #' @export
-tidy.neuroica_study <- function(x, ...) {
-  check_version(x)$runs
+tidy.neuroica_study <- function(x, excluded = FALSE, ...) {
+  check_version(x)
+  if (check_flag(excluded, "excluded")) x$excluded else x$runs
 }
 
 #' @rdname neuroica-tidiers
@@ -93,7 +98,7 @@ glance_sizes <- function(x, ...) {
   new_table(
     runs = nrow(check_version(x)$runs),
     subjects = length(unique(x$runs$subject)),
-    volumes = sum(x$runs$volumes),
+    volumes = sum(x$runs$n_kept),
     voxels = length(x$space$used),
     ...
   )

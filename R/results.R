@@ -18,7 +18,7 @@ new_result <- function(class, study, ...) {
 
 # A result with values for each subject of a dual regression.
 new_subject_result <- function(class, dual, ...) {
-  shared <- c("k", "components", "subjects", "participants", "numbered")
+  shared <- c("k", "components", "subjects", "participants", "numbered", "excluded", "options")
   result <- new_result(class, dual, ...)
   result[shared] <- dual[shared]
   result
@@ -124,11 +124,11 @@ spatial_maps.neuroica_dual <- function(
   units <- in_session(x$subjects, session)
   if (is.null(component)) {
     unit <- find_subject(x$subjects, units, subject)
-    maps <- cpp_unpack_singles(x$maps[[unit]])
+    maps <- subject_maps(x, unit)
     rownames(maps) <- if (is.character(x$components)) x$components
   } else {
     row <- find_component(x$components, component)
-    maps <- component_maps(x$maps[units], row)
+    maps <- component_maps(x, row, units)
     rownames(maps) <- x$subjects$subject[units]
   }
   with_unused(maps, x$space)

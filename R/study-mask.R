@@ -30,9 +30,9 @@ with_unused <- function(maps, space, fill = 0) {
 # The grid, and the voxels of the given mask or NULL.
 study_layout <- function(sources, mask) {
   is_matrix <- vapply(sources, \(source) !is.null(source$matrix), NA)
-  grid <- if (!all(is_matrix)) require_one_grid(sources[!is_matrix])
+  grid <- if (!all(is_matrix)) require_one_grid(sources[!is_matrix], reorders = TRUE)
   matrices <- lapply(sources[is_matrix], function(source) {
-    columns <- plain_grid(ncol(source$matrix), colnames(source$matrix))
+    columns <- source$grid %||% plain_grid(ncol(source$matrix), colnames(source$matrix))
     list(label = source$label, grid = columns)
   })
   columns <- if (any(is_matrix)) require_one_grid(matrices)
@@ -51,7 +51,7 @@ study_layout <- function(sources, mask) {
          {matrices[[1]]$label} has {columns$dim} column{?s}."
       )
     }
-    if (identical(layout$grid$dim, columns$dim)) {
+    if (identical(layout$grid$dim, columns$dim) && !is_cifti(layout$grid)) {
       layout$grid <- columns
     }
   }
@@ -84,13 +84,39 @@ read_mask <- function(mask, grid) {
   list(grid = grid, mask = voxels)
 }
 
-# Decodes the runs, and settles the study's space.
+# A source once the study's grid and mask are known. Its own mask is read when
+# the run is, but its header now.
+placed_source <- function(source, layout) {
+  if (is_cifti(source$grid) && !identical(source$grid, layout$grid)) {
+    columns <- seq_len(grid_size(layout$grid))
+    source$order <- matching_voxels(columns, source$grid, layout$grid, source$label)
+  }
+  source$mask <- if (!is.null(source$mask) && is.null(layout$mask) && is_volume(layout$grid)) {
+    mask <- open_file(check_path(source$mask, "mask"))
+    matching_voxels(1, layout$grid, mask$grid, paste("The mask", mask$label))
+    mask[c("path", "parts")]
+  }
+  source[c("grid", "confounds")] <- NULL
+  with_checksums(source)
+}
+
+# Decodes the runs, and settles the study's space. No step holds the voxels of
+# more than one run.
 choose_voxels <- function(study) {
   runs <- stored_runs(study)
-  kinds <- lapply(runs, cpp_run_voxels)
-  Map(require_whole_columns, study$sources, runs, kinds, list(study))
-  varying <- lapply(kinds, \(kind) in_mask(kind$varying, study$mask))
-  shared <- in_every(varying, study$grid)
+  varying_in <- function(i) {
+    kinds <- cpp_run_voxels(runs[[i]])
+    require_whole_columns(study$sources[[i]], kinds, study)
+    in_mask(kinds$varying, study$mask)
+  }
+  counts <- integer(grid_size(study$grid))
+  sizes <- integer(length(runs))
+  for (i in seq_along(runs)) {
+    varying <- varying_in(i)
+    counts[varying] <- counts[varying] + 1L
+    sizes[i] <- length(varying)
+  }
+  shared <- which(counts == length(runs))
 
   automatic <- is.null(study$mask) && is_volume(study$grid)
   voxels <- study$mask %||%
@@ -101,40 +127,35 @@ choose_voxels <- function(study) {
     voxels = voxels,
     used = if (whole) seq_along(voxels) else match(shared, voxels)
   )
-  study$runs$voxels <- lengths(varying)
+  study$runs$voxels <- sizes
   # With a mask, as.matrix() still has values to give.
   if (is.null(study$mask)) {
     require_voxels(study)
   }
   if (automatic || !whole) {
-    report_mask(study, varying, automatic)
+    report_mask(study, counts, varying_in, automatic)
   }
   study
 }
 
 in_mask <- function(voxels, mask) {
-  if (is.null(mask)) voxels else voxels[voxels %in% mask]
-}
-
-in_every <- function(voxel_sets, grid) {
-  if (length(voxel_sets) == 1) {
-    return(voxel_sets[[1]])
-  }
-  which(tabulate(unlist(voxel_sets), grid_size(grid)) == length(voxel_sets))
+  if (is.null(mask) || identical(voxels, mask)) voxels else voxels[voxels %in% mask]
 }
 
 # A column with no finite value lies outside the brain. One with some has gaps.
-require_whole_columns <- function(source, run, kinds, study) {
-  suspects <- in_mask(kinds$not_finite, study$mask)
-  if (is.null(source$matrix) || length(suspects) == 0) {
+require_whole_columns <- function(source, kinds, study) {
+  if (is.null(source$matrix) || length(kinds$not_finite) == 0) {
     return(invisible())
   }
-  voxel <- suspects[cpp_run_finite_counts(run, suspects) > 0][1]
-  if (is.na(voxel)) {
+  suspects <- match(in_mask(kinds$not_finite, study$mask), matrix_voxels(source$matrix, study))
+  kept <- source$cleaning$kept %||% seq_len(source$n_volumes)
+  column <- Find(\(column) any(is.finite(source$matrix[kept, column])), suspects)
+  if (is.null(column)) {
     return(invisible())
   }
-  column <- match(voxel, matrix_voxels(source$matrix, study))
-  require_finite(source$matrix[, column, drop = FALSE], source$label, column)
+  values <- source$matrix[, column, drop = FALSE]
+  values[-kept, ] <- 0
+  require_finite(values, source$label, column)
   abort_input("Column {column} of {source$label} is too large to square.")
 }
 
@@ -155,13 +176,15 @@ require_voxels <- function(study) {
   }
 }
 
-report_mask <- function(study, varying, automatic) {
+report_mask <- function(study, counts, varying_in, automatic) {
   kept <- length(study$space$used)
   total <- if (automatic) grid_size(study$grid) else length(study$space$voxels)
   # A run is costly if it lacks a twentieth of what at least half the runs have.
-  common <- tabulate(unlist(varying), grid_size(study$grid)) >=
-    length(varying) / 2
-  lost <- vapply(varying, \(voxels) sum(common) - sum(common[voxels]), 0)
+  common <- counts >= nrow(study$runs) / 2
+  lost <- numeric(nrow(study$runs))
+  if (sum(common) > kept) {
+    lost <- vapply(seq_along(lost), \(i) sum(common) - sum(common[varying_in(i)]), 0)
+  }
   costly <- paste0(run_labels(study), " (", format_count(lost), ")")[
     lost > 0.05 * sum(common)
   ]

@@ -22,6 +22,9 @@ source_paths <- function(sources) {
 open_runs <- function(runs) {
   entries <- run_entries(runs)
   sources <- Map(open_source, entries$inputs, seq_along(entries$inputs))
+  if (is_run_table(runs)) {
+    sources <- Map(with_companions, sources, seq_along(sources), list(runs))
+  }
 
   # Entries with one key form a run if each is a single volume.
   is_volume <- vapply(sources, \(s) !is.null(s$grid) && s$n_volumes == 1, NA)
@@ -78,21 +81,33 @@ table_entries <- function(runs) {
   if (!"subject" %in% names(runs)) {
     abort_input("A table of runs needs a {.field subject} column.")
   }
-  if ("confounds" %in% names(runs)) {
-    abort_input(c(
-      "A table of runs can't have a {.field confounds} column.",
-      i = "Runs are not cleaned. Remove the column, and clean them beforehand."
-    ))
-  }
-  columns <- intersect(c("subject", "session", "run"), names(runs))
+  columns <- intersect(c("subject", "session", "task", "run"), names(runs))
   # A column with no value at all says that the study has no such level.
   columns <- columns[columns == "subject" | colSums(!is.na(runs[columns])) > 0]
-  ids <- Map(check_ids, runs[columns], columns)
+  ids <- Map(
+    \(ids, name) if (name %in% names(id_columns)) check_ids(ids, name) else as_id(ids),
+    runs[columns],
+    columns
+  )
   list(
     inputs = as.list(as.character(runs$path)),
     ids = ids,
     key = row_keys(ids)
   )
+}
+
+# What a table of runs says belongs to a source.
+with_companions <- function(source, row, runs) {
+  for (name in intersect(c("confounds", "mask", "sidecar"), names(runs))) {
+    value <- runs[[name]][[row]]
+    if (is.factor(value)) {
+      value <- as.character(value)
+    }
+    if (!isTRUE(is.na(value)) && !identical(value, "")) {
+      source[[name]] <- value
+    }
+  }
+  source
 }
 
 check_ids <- function(ids, what, place = "run") {
@@ -138,7 +153,8 @@ join_series <- function(volumes) {
   run
 }
 
-require_one_grid <- function(images) {
+# With `reorders`, CIFTI files may hold their columns in any order.
+require_one_grid <- function(images, reorders = FALSE) {
   # A plain array has no affine, and would agree with every image.
   placed <- Filter(\(image) !is.null(image$grid$affine), images)
   reference <- c(placed, images)[[1]]
@@ -146,7 +162,7 @@ require_one_grid <- function(images) {
     difference <- if (!identical(image$grid, reference$grid)) {
       grid_difference(image$grid, reference$grid)
     }
-    if (!is.null(difference)) {
+    if (!is.null(difference) && !(reorders && difference == other_order)) {
       abort_input(c(
         "The runs must share one grid, and {image$label} differs from
          {reference$label}.",
@@ -155,4 +171,51 @@ require_one_grid <- function(images) {
     }
   }
   reference$grid
+}
+
+# A table or a path for each run, in the runs' order. `excluded` are the
+# positions of runs that the study was given and left out.
+for_each_run <- function(x, runs, arg, shared = FALSE, excluded = NULL) {
+  items <- if (is.data.frame(x)) list(x) else as.list(x)
+  if (shared && length(items) == 1) {
+    return(rep(items, nrow(runs)))
+  }
+  if (length(excluded) > 0 && length(items) == nrow(runs) + length(excluded)) {
+    return(items[order_by_names(items, runs, arg) %||% -excluded])
+  }
+  if (length(items) != nrow(runs)) {
+    abort_input(
+      "{.arg {arg}} must have a table for each of the {nrow(runs)} run{?s}, not
+       {length(items)}."
+    )
+  }
+  items[order_by_names(items, runs, arg) %||% TRUE]
+}
+
+# By the entities in the files' names and by the items' own, or else NULL.
+order_by_names <- function(items, runs, arg) {
+  paths <- vapply(items, \(x) if (rlang::is_string(x)) x else NA_character_, "", USE.NAMES = FALSE)
+  entities <- c("sub", "ses", "task", "acq", "dir", "run")
+  given <- lapply(entities, name_entity, paths = paths)
+  wanted <- lapply(entities, name_entity, paths = runs$path)
+  wanted[[1]] <- runs$subject
+  wanted[[2]] <- runs[["session"]] %||% wanted[[2]]
+  # sapply() names its results by their inputs, which are no IDs.
+  if (!is.null(names(items)) && any(canonical_id(names(items)) %in% canonical_id(runs$subject))) {
+    given[[1]] <- names(items)
+  }
+  known <- !vapply(given, anyNA, NA) & !vapply(wanted, anyNA, NA)
+  if (!any(known)) {
+    return(NULL)
+  }
+  # Items with one key keep their order.
+  keys <- \(ids) make.unique(row_keys(lapply(ids[known], canonical_id)))
+  order <- match(keys(wanted), keys(given))
+  if (anyNA(order)) {
+    abort_input(
+      "By their names, none of the {.arg {arg}} belongs to run
+       {which(is.na(order))[1]}, of subject {.val {runs$subject[is.na(order)][1]}}."
+    )
+  }
+  order
 }

@@ -1,63 +1,130 @@
-# The store holds a study's runs as the core sees them, in memory. Saving a
-# study drops it, and it is rebuilt from the sources when next needed.
+# The store holds a study's runs as the core sees them: in memory while they are
+# small, and else as files. Saving a study drops it, and it is rebuilt from the
+# sources or the cache when next needed.
 
 stored_runs <- function(study) {
   store <- study$store
-  if (is.null(store$runs) || !cpp_run_exists(store$runs[[1]])) {
-    if (!is.null(store$runs)) {
-      lapply(study$sources, require_unchanged)
+  if (!is_intact(store)) {
+    if (isTRUE(study$is_part)) {
+      store$runs <- lapply(enc2native(store$files), cpp_open_run)
+    } else {
+      fill_store(study)
     }
-    store$runs <- load_runs(study)
   }
   store$runs
 }
 
-load_runs <- function(study) {
-  is_matrix <- vapply(study$sources, \(source) !is.null(source$matrix), NA)
-  runs <- vector("list", length(is_matrix))
-  runs[is_matrix] <- lapply(study$sources[is_matrix], function(source) {
+is_intact <- function(store) {
+  !is.null(store$runs) &&
+    cpp_run_exists(store$runs[[1]]) &&
+    all(file.exists(store$files[!is.na(store$files)]))
+}
+
+fill_store <- function(study) {
+  store <- study$store
+  sources <- study$sources
+  if (!is.null(store$runs)) {
+    sources <- lapply(sources, verified)
+  }
+  runs <- vector("list", length(sources))
+  files <- rep(NA_character_, length(sources))
+  # A matrix that is used as it is needs no copy.
+  as_is <- vapply(sources, \(s) !is.null(s$matrix) && is.null(s$cleaning), NA) &
+    is.null(study$options$fwhm)
+  runs[as_is] <- lapply(sources[as_is], function(source) {
     core(cpp_matrix_run, source$matrix, matrix_voxels(source$matrix, study))
   })
-  if (!all(is_matrix)) {
-    # R's collector cannot see a store's size, and lets dead ones pile up.
-    if (sum(study$runs$volumes) * grid_size(study$grid) > 2e8) {
-      gc()
+  if (!all(as_is)) {
+    setting <- list(grid = study$grid, mask = study$mask, fwhm = study$options$fwhm)
+    folder <- store_folder(study, !as_is)
+    if (is.null(folder)) {
+      runs[!as_is] <- core(cpp_prepare_runs, lapply(sources[!as_is], run_recipe, setting))
+    } else {
+      files[!as_is] <- run_files(sources[!as_is], setting, folder, !is.null(study$cache))
+      runs[!as_is] <- lapply(enc2native(files[!as_is]), cpp_open_run)
     }
-    parts <- lapply(study$sources[!is_matrix], \(source) source$parts)
-    runs[!is_matrix] <- core(
-      cpp_decode_runs,
-      parts,
-      grid_size(study$grid),
-      study$mask,
-      keep_background = FALSE
-    )
   }
-  runs
+  store$files <- files
+  store$runs <- runs
+}
+
+# NULL for memory.
+store_folder <- function(study, runs) {
+  if (!is.null(study$cache)) {
+    return(open_cache(study$cache))
+  }
+  # Until it is decoded, a brain is taken to fill half its grid.
+  voxels <- if (is.null(study$mask)) grid_size(study$grid) / 2 else length(study$mask)
+  bytes <- 4 * voxels * sum(study$runs$n_kept[runs])
+  # R's collector cannot see a store's size, and lets dead ones pile up.
+  if (bytes > 1e8) {
+    gc()
+  }
+  # Decoding holds a whole run anyway.
+  is_small <- bytes <= byte_limit("neuroica.store_bytes", 3e8)
+  if (sum(runs) == 1 || (is_small && !has_workers())) {
+    return(NULL)
+  }
+  folder <- tempfile("neuroica-store-", tempdir(check = TRUE))
+  make_folder(folder)
+  study$store$guard <- remove_when_dropped(folder)
+  folder
+}
+
+byte_limit <- function(option, default) {
+  check_number(getOption(option, default), paste0("options(", option, ")"))
+}
+
+# A forked child must leave its parent's files alone.
+remove_when_dropped <- function(folder) {
+  force(folder)
+  owner <- Sys.getpid()
+  guard <- new.env(parent = emptyenv())
+  reg.finalizer(guard, function(guard) {
+    if (Sys.getpid() == owner) unlink(folder, recursive = TRUE, expand = FALSE)
+  })
+  guard
+}
+
+# What src/clean/prepare.h needs to make a run of a source.
+run_recipe <- function(source, setting) {
+  grid <- setting$grid
+  recipe <- list(
+    parts = source$parts %||% list(memory_part(source$matrix)),
+    grid_size = grid_size(grid),
+    n_volumes = source$n_volumes,
+    kept = source$cleaning$kept %||% seq_len(source$n_volumes),
+    mask = setting$mask %||% if (!is.null(source$mask)) read_mask(source$mask$path, grid)$mask,
+    projection = projection(source$cleaning),
+    dim = grid$dim,
+    sigmas = if (!is.null(setting$fwhm)) setting$fwhm / sqrt(8 * log(2)) / voxel_sizes(grid)
+  )
+  if (!is.null(source$matrix)) {
+    recipe$series_voxels <- matrix_voxels(source$matrix, setting)
+  } else if (isTRUE(source$is_series_major)) {
+    recipe$series_voxels <- source$order %||% seq_len(grid_size(grid))
+  }
+  if (!is_volume(grid)) {
+    recipe$mask <- recipe$mask %||% seq_len(grid_size(grid))
+  }
+  recipe
 }
 
 # The voxels that a matrix's columns stand for.
-matrix_voxels <- function(values, study) {
-  if (ncol(values) == length(study$mask)) study$mask else seq_len(ncol(values))
+matrix_voxels <- function(values, layout) {
+  if (ncol(values) == length(layout$mask)) layout$mask else seq_len(ncol(values))
 }
 
-# Checksums, unlike times, survive a copy to another machine.
-with_checksums <- function(source) {
-  files <- unique(unlist(lapply(source$parts, \(part) part$path)))
-  if (!is.null(files)) {
-    source$checksums <- stats::setNames(rlang::hash_file(files), files)
-  }
-  source
-}
-
-require_unchanged <- function(source) {
-  for (path in names(source$checksums)) {
-    if (rlang::hash_file(require_file(path)) != source$checksums[[path]]) {
-      abort_input(c(
-        "{.file {path}} has changed since the study was made.",
-        i = "Call {.fn fmri_study} again."
-      ))
-    }
-  }
+# Some of a study's runs, with no more than a worker needs to read them.
+study_part <- function(study, runs) {
+  store <- list(runs = stored_runs(study)[runs], files = study$store$files[runs])
+  list(
+    is_part = TRUE,
+    runs = study$runs[runs, , drop = FALSE],
+    sources = lapply(study$sources[runs], `[`, "label"),
+    space = study$space,
+    store = list2env(store, parent = emptyenv())
+  )
 }
 
 # What the core's passes take: some of the runs, over some of the voxels.
@@ -87,6 +154,6 @@ run_centres <- function(study) {
 
 # One matrix for each run from the rows of all, named by subject.
 split_by_run <- function(values, runs) {
-  rows <- split(seq_len(nrow(values)), rep(seq_len(nrow(runs)), runs$volumes))
+  rows <- split(seq_len(nrow(values)), rep(seq_len(nrow(runs)), runs$n_kept))
   stats::setNames(lapply(rows, \(i) values[i, , drop = FALSE]), runs$subject)
 }

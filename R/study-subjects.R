@@ -22,9 +22,6 @@ subject_units <- function(runs) {
   )
 }
 
-# What is left of each run's volumes to estimate with.
-run_freedom <- function(runs) runs$volumes - 1
-
 # The weighted mean of each unit's runs, from a row for each run.
 average_runs <- function(values, weights, runs) {
   unit <- subject_units(runs)$of_run
@@ -72,7 +69,7 @@ with_id_names <- function(table) {
 
 # The table's other columns, with a row for each unit. Subjects are `numbered`
 # if they came with no IDs.
-match_participants <- function(table, units, numbered, arg) {
+match_participants <- function(table, units, numbered, arg, n_excluded = 0) {
   if (is.null(table[["subject"]])) {
     abort_input(c(
       "{.arg {arg}} needs a {.field participant_id} or {.field subject} column.",
@@ -81,7 +78,7 @@ match_participants <- function(table, units, numbered, arg) {
   }
   ids <- intersect(names(units), names(table))
   rows <- match_ids(units[ids], table[ids], arg)
-  if (numbered && length(unique(rows)) < nrow(table)) {
+  if (numbered && length(unique(rows)) + n_excluded < nrow(table)) {
     abort_input(c(
       "{.arg {arg}} has more rows than there are subjects, and the runs have no
        IDs to tell which are theirs.",
@@ -96,7 +93,7 @@ take_columns <- function(table, columns) {
   list2DF(as.list(table)[columns], nrow(table))
 }
 
-study_participants <- function(participants, runs, numbered) {
+study_participants <- function(participants, runs, numbered, n_excluded) {
   if (is.null(participants)) {
     return(NULL)
   }
@@ -104,7 +101,8 @@ study_participants <- function(participants, runs, numbered) {
     with_id_names(as_table(participants, "`participants`")),
     subject_units(runs)$table,
     numbered,
-    "participants"
+    "participants",
+    n_excluded
   )
   taken <- intersect(names(table), c("component", "amplitude"))
   if (length(taken) > 0) {

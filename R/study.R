@@ -1,7 +1,30 @@
 #' Gather runs into a study
 #'
 #' A study is one or more runs on one grid, with a mask. Each file is decoded
-#' once, and only the voxels in the mask are kept, in single precision.
+#' and cleaned once, and only the voxels in the mask are kept, in single
+#' precision. `print()` and [tidy()][neuroica-tidiers] show what was done to each
+#' run.
+#'
+#' @section Cleaning:
+#' Volumes are removed first: those that `drop` counts, those that a run's
+#' confounds table flags as non-steady-state, and those above `scrub_fd`. Then one
+#' least-squares fit on the rest removes the confounds and the cosines outside
+#' the pass band. Each voxel keeps its mean. The degrees of freedom that remain
+#' bound `k` in later steps. Each subject's `mean_fd` and `n_kept` join the
+#' participants' columns.
+#'
+#' | Strategy | Columns |
+#' |---|---|
+#' | `"motion6"` | The translations and rotations |
+#' | `"motion24"` | Those, their differences, and the squares of both |
+#' | `"tissue"` | The white matter and CSF signals |
+#' | `"acompcor"` | Up to six aCompCor components, and the table's cosines |
+#' | `"global"` | The global signal |
+#'
+#' fMRIPrep's old and new column names both work, and `n/a` in the first row is
+#' 0. A motion file of six bare columns serves as a table too. For the framewise
+#' displacement its name must tell its layout: `*.par` (FSL), `rp_*` (SPM) or
+#' `*.1D` (AFNI).
 #'
 #' @section Data in other functions:
 #' Wherever a function takes data as `x`, it takes a study or anything that
@@ -19,17 +42,27 @@
 #' masked before (those dark voxels are fewer than the blank ones, and under a
 #' quarter of the ones that vary).
 #'
-#' @section Saving:
+#' @section The store and the cache:
+#' Runs are held in memory up to `options(neuroica.store_bytes)`, by default
+#' 300 MB, and beyond that in R's temporary folder. They take 4 bytes for each
+#' masked voxel and volume. With `cache` they are kept there instead, and last:
+#' an interrupted call resumes, and a later one skips the decoding. Entries are
+#' named by their inputs' content and the options, so none goes stale. Processes
+#' may share a cache. Nothing is evicted; its `.run` files are safe to delete.
+#'
 #' [saveRDS()] keeps a study's paths, not the decoded values. They are read
 #' again when first needed, and a file whose content has changed is an error.
+#' See also [neuroica-clusters].
 #'
 #' @param runs The runs, as any of:
 #'   * paths of 4-D NIfTI-1, NIfTI-2 or Analyze images, gzipped or not;
+#'   * paths of CIFTI-2 dense or parcellated series, which need xml2;
 #'   * paths of 3-D images, which form one run in the order given;
 #'   * a time by voxels matrix or data frame, a `niftiImage`, or a 4-D array;
 #'   * a list of these;
 #'   * a data frame with the columns `path` and `subject`, and optionally
-#'     `session` and `run`.
+#'     `session`, `task`, `run`, and the paths of each run's `confounds`, brain
+#'     `mask` and `sidecar`, as from [find_runs()].
 #'
 #'   Names are subject IDs, and may repeat. Without names, IDs come from
 #'   file names such as `sub-01_ses-2_bold.nii.gz`, or else each run is a
@@ -37,23 +70,37 @@
 #' @param mask A path, a `niftiImage`, or an array or vector, whose voxels other
 #'   than 0 and `NA` are analysed. An image stored flipped or with swapped axes
 #'   is reoriented. Matrices need a column for each voxel in the mask, or for
-#'   each voxel of its grid, and take their geometry from it. `NULL` finds a
-#'   mask.
+#'   each voxel of its grid, and take their geometry from it. `NULL` takes
+#'   the intersection of the runs' own masks, or finds one.
 #' @param participants A data frame, or a CSV or TSV file, with a row for each
 #'   subject. Its columns go with the results, for [group_test()] and [tidy()].
 #'   It is joined by its `participant_id` or `subject` column, where `sub-01`,
 #'   `01` and `1` are one ID, and by `session` if it has one.
 #' @param tr The repetition time in seconds, for all runs or for each. `NULL`
-#'   takes it from the JSON sidecar, or else from the header.
+#'   takes it from the JSON sidecar, or else from the header. Filtering does
+#'   not trust a header's 1 s, which is often a placeholder.
 #' @param rescale Express each run as a percentage of its baseline, the median
 #'   of its voxels' means? A run has a baseline when that is at least five times
 #'   their median standard deviation. Runs without one are left alone, and a
 #'   mixture is an error.
+#' @param drop The number of volumes to remove from the start of each run.
+#' @param fwhm The full width at half maximum of Gaussian smoothing, in
+#'   millimetres. Each run is smoothed within its own mask.
+#' @param confounds What to regress out: strategies and column names, in any
+#'   combination, from each run's confounds table; or a list with a matrix, a
+#'   data frame or a path for each run, all of whose columns are used.
+#' @param high_pass,low_pass The edges of the pass band, in Hz.
+#' @param scrub_fd Censor the volumes whose framewise displacement exceeds this
+#'   many millimetres.
+#' @param max_mean_fd,min_volumes Exclude the runs whose mean framewise
+#'   displacement is larger, or that keep fewer volumes. Without `min_volumes`,
+#'   a run that keeps under a fifth is an error.
+#' @param cache A folder for the decoded runs.
 #' @param x A study.
 #' @param run The number of a run. It may be left out if there is only one.
 #' @param ... Not used.
 #' @return `fmri_study()` returns a `neuroica_study`. `as.matrix()` returns one
-#'   run as time by voxels, rescaled but not centred.
+#'   run as time by voxels, cleaned and rescaled but not centred.
 #' @export
 #' @examples
 #' paths <- tidy(simulate_study(2, dir = tempfile(), seed = 1))$path
@@ -65,22 +112,43 @@ fmri_study <- function(
   mask = NULL,
   participants = NULL,
   tr = NULL,
-  rescale = TRUE
+  rescale = TRUE,
+  drop = 0,
+  fwhm = NULL,
+  confounds = NULL,
+  high_pass = NULL,
+  low_pass = NULL,
+  scrub_fd = NULL,
+  max_mean_fd = NULL,
+  min_volumes = NULL,
+  cache = NULL
 ) {
   check_flag(rescale, "rescale")
+  options <- cleaning_options(drop, fwhm, confounds, high_pass, low_pass, scrub_fd, max_mean_fd, min_volumes)
+  cache <- if (!is.null(cache)) check_path(cache, "cache")
   opened <- open_runs(runs)
   table <- cbind(opened$table, repetition_times(opened$sources, tr))
-  participants <- study_participants(participants, table, opened$numbered)
-  layout <- study_layout(opened$sources, mask)
+  plan <- exclude_runs(plan_cleaning(opened$sources, table, options), options)
+  participants <- study_participants(participants, plan$runs, opened$numbered, nrow(plan$excluded))
+  layout <- study_layout(plan$sources, mask)
+  if (!is.null(options$fwhm)) {
+    require_voxel_sizes(layout$grid)
+  }
+  if (!is.null(confounds) && !is_confound_names(confounds)) {
+    options$confounds <- "given"
+  }
   study <- new_object(
     "neuroica_study",
-    runs = table,
-    participants = participants,
+    runs = plan$runs,
+    excluded = plan$excluded,
+    participants = with_motion(participants, plan$runs),
     numbered = opened$numbered,
-    sources = lapply(opened$sources, with_checksums),
+    sources = lapply(plan$sources, placed_source, layout),
     grid = layout$grid,
     mask = layout$mask,
     rescale = rescale,
+    options = options,
+    cache = if (!is.null(cache)) normalizePath(open_cache(cache), "/"),
     store = new.env(parent = emptyenv())
   )
   study <- choose_voxels(study)
@@ -94,6 +162,19 @@ as_study <- function(x) {
     return(check_version(x))
   }
   fmri_study(x, rescale = !is_matrix_like(x))
+}
+
+require_voxel_sizes <- function(grid) {
+  if (is.null(grid$affine)) {
+    abort_input(c(
+      "{.arg fwhm} needs voxels with a size in millimetres.",
+      i = if (is_cifti(grid)) {
+        "Smoothing a surface needs a mesh, which CIFTI files lack."
+      } else {
+        "Give an image as {.arg mask}."
+      }
+    ))
+  }
 }
 
 check_tr <- function(tr, n_runs) {
@@ -113,11 +194,7 @@ repetition_times <- function(sources, tr) {
   if (!is.null(tr)) {
     return(new_table(tr = check_tr(tr, length(sources)), tr_source = "argument"))
   }
-  sidecar <- vapply(
-    sources,
-    \(source) if (is.null(source$path)) NA_real_ else sidecar_tr(source$path),
-    0
-  )
+  sidecar <- vapply(sources, sidecar_tr, 0)
   header <- vapply(sources, \(source) source$tr, 0)
   origin <- ifelse(is.na(header), NA_character_, "header")
   new_table(

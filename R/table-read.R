@@ -54,8 +54,9 @@ read_table <- function(path, header = TRUE) {
   if (!all(validUTF8(c(names(table), unlist(Filter(is.character, table)))))) {
     abort_file(path, "its text is not UTF-8", "Save it as {.val CSV UTF-8}.")
   }
-  # Spreadsheets save empty rows as bare separators.
-  table[rowSums(!is.na(table)) > 0 | !header, , drop = FALSE]
+  # Spreadsheets save empty rows as bare separators. A row of confounds is a
+  # volume, even if it has no value.
+  table[rowSums(!is.na(table)) > 0 | !isTRUE(header), , drop = FALSE]
 }
 
 table_column <- function(table, name, label) {

@@ -1,15 +1,8 @@
 # Each run's events, checked: `onset`, `duration` and `condition`, a factor with
 # the levels of all runs.
 
-run_events <- function(events, runs, tr) {
-  tables <- if (is.data.frame(events)) list(events) else as.list(events)
-  if (!length(tables) %in% c(1, nrow(runs))) {
-    abort_input(
-      "{.arg events} must have one table for each of the {nrow(runs)} run{?s},
-       or one for all, not {length(tables)}."
-    )
-  }
-  tables <- if (length(tables) == 1) rep(tables, nrow(runs)) else tables[events_order(tables, runs)]
+run_events <- function(events, runs, tr, excluded) {
+  tables <- for_each_run(events, runs, "events", TRUE, excluded$position)
   tables <- Map(read_events, tables, seq_along(tables), runs$volumes * tr)
   labels <- unlist(lapply(tables, \(table) table$condition))
   # Checked together, as a slip may be in one run's file alone.
@@ -21,33 +14,6 @@ run_events <- function(events, runs, tr) {
     table$condition <- factor(table$condition, levels)
     table
   })
-}
-
-# By the names of the tables, else by the entities in their files' names.
-events_order <- function(tables, runs) {
-  paths <- vapply(tables, \(x) if (rlang::is_string(x)) x else NA_character_, "")
-  entities <- c("sub", "ses", "task", "run")
-  given <- lapply(entities, name_entity, paths = paths)
-  wanted <- lapply(entities, name_entity, paths = runs$path)
-  wanted[[1]] <- runs$subject
-  wanted[[2]] <- runs[["session"]] %||% wanted[[2]]
-  if (!is.null(names(tables)) && anyNA(given[[1]]) && !identical(names(tables), unname(paths))) {
-    given[[1]] <- names(tables)
-  }
-  known <- !vapply(given, anyNA, NA) & !vapply(wanted, anyNA, NA)
-  if (!any(known)) {
-    return(seq_along(tables))
-  }
-  # Tables with one key keep their order.
-  keys <- function(ids) make.unique(row_keys(lapply(ids[known], canonical_id)))
-  order <- match(keys(wanted), keys(given))
-  if (anyNA(order)) {
-    abort_input(
-      "By their names, none of the {.arg events} belongs to run
-       {which(is.na(order))[1]}, of subject {.val {runs$subject[is.na(order)][1]}}."
-    )
-  }
-  order
 }
 
 read_events <- function(input, number, seconds) {

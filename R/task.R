@@ -7,7 +7,8 @@
 #' for 30 s, scaled as in the lab: its samples at 0, 2, ... s peak at 1. An event
 #' with a `duration` of 0 adds one response, and a longer one adds one for each
 #' second. So an estimate is the peak that a brief event, or one second of
-#' stimulation, evokes. The first volume is at 0 s.
+#' stimulation, evokes. The file's first volume is at 0 s, even if it was
+#' dropped. The regressors are cleaned as the data were.
 #'
 #' The fit is by generalised least squares with first-order autoregressive
 #' noise, whose coefficient is found for each run and network by restricted
@@ -39,11 +40,13 @@ fit_task <- function(x, events, tr = NULL) {
   require_dual(x)
   runs <- x$runs
   tr <- if (is.null(tr)) trusted_tr(runs, "A task") else check_tr(tr, nrow(runs))
-  events <- run_events(events, runs, tr)
+  events <- run_events(events, runs, tr, x$excluded)
   conditions <- levels(events[[1]]$condition)
   fits <- lapply(seq_len(nrow(runs)), function(i) {
-    times <- tr[i] * (seq_len(runs$volumes[i]) - 1)
-    fit_run(x$time_courses[[i]], task_regressors(events[[i]], times), i)
+    cleaning <- x$cleanings[[i]]
+    kept <- cleaning$kept %||% seq_len(runs$volumes[i])
+    regressors <- task_regressors(events[[i]], tr[i] * (kept - 1))
+    fit_run(x$time_courses[[i]], nuisance_basis(cleaning, length(kept)), regressors, kept, i)
   })
   estimates <- lapply(seq_along(conditions), function(j) {
     average_runs(
@@ -85,31 +88,36 @@ task_regressors <- function(events, times) {
 }
 
 # Conditions x components. A condition that the run lacks has no information.
-fit_run <- function(courses, regressors, number) {
+# Fitting what cleaning removed beside the regressors cleans them as it did the
+# data.
+fit_run <- function(courses, nuisance, regressors, kept, number) {
   present <- colSums(regressors^2) > 1e-6
-  design <- cbind(1, regressors[, present, drop = FALSE])
+  design <- cbind(nuisance, regressors[, present, drop = FALSE])
+  own <- -seq_len(ncol(nuisance))
   plain <- qr(design)
   if (plain$rank < ncol(design) || nrow(design) <= ncol(design)) {
     redundant <- colnames(design)[utils::tail(plain$pivot, 1)]
     abort_input(
       "In run {number}, condition {.val {redundant}} can't be told from the
-       other conditions and the baseline."
+       other conditions, the baseline and the confounds."
     )
   }
-  fit <- fit_autoregressive(courses, design)
+  fit <- fit_autoregressive(courses, design, diff(kept))
   estimates <- matrix(0, ncol(regressors), ncol(courses))
-  estimates[present, ] <- fit$coefficients[-1, ]
-  information <- replace(numeric(length(present)), present, 1 / diag(chol2inv(qr.R(plain)))[-1])
+  estimates[present, ] <- fit$coefficients[own, ]
+  information <- replace(numeric(length(present)), present, 1 / diag(chol2inv(qr.R(plain)))[own])
   list(estimates = estimates, information = information, autocorrelation = fit$rho)
 }
 
-# One grid of coefficients serves all the columns of `y`.
-fit_autoregressive <- function(y, design) {
+# One grid of coefficients serves all the columns of `y`. `gaps` are the steps
+# between its rows, in volumes.
+fit_autoregressive <- function(y, design, gaps) {
   grid <- c(seq(-0.4, 0.9, by = 0.05), 0.93, 0.96, 0.98)
   n <- nrow(y)
   fits <- lapply(grid, function(rho) {
+    carried <- rho^gaps
     whiten <- function(x) {
-      rbind(x[1, ], (x[-1, , drop = FALSE] - rho * x[-n, , drop = FALSE]) / sqrt(1 - rho^2))
+      rbind(x[1, ], (x[-1, , drop = FALSE] - carried * x[-n, , drop = FALSE]) / sqrt(1 - carried^2))
     }
     decomposition <- qr(whiten(design))
     white <- whiten(y)
@@ -117,7 +125,7 @@ fit_autoregressive <- function(y, design) {
     list(
       coefficients = qr.coef(decomposition, white),
       deviance = (n - ncol(design)) * log(squares) +
-        (n - 1) * log(1 - rho^2) +
+        sum(log(1 - carried^2)) +
         2 * sum(log(abs(diag(decomposition$qr))))
     )
   })

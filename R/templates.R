@@ -38,7 +38,7 @@ require_columns <- function(values, space, label) {
 
 move_maps <- function(values, from, to, label) {
   # Without geometry on both sides, columns are all there is to go by.
-  placed <- is_volume(from$grid) && is_volume(to$grid)
+  placed <- has_geometry(from$grid) && has_geometry(to$grid)
   if (!placed && !identical(from$grid$dim, to$grid$dim)) {
     return(require_columns(values, to, label))
   }
@@ -49,10 +49,16 @@ move_maps <- function(values, from, to, label) {
   values[, match(wanted, from$voxels), drop = FALSE]
 }
 
-image_maps <- function(image, space) {
-  require_volume(space$grid)
+image_rows_on <- function(image, space) {
+  if (!is_cifti(image$grid)) {
+    require_volume(space$grid)
+  }
   wanted <- matching_voxels(space$voxels, space$grid, image$grid, image$label)
-  maps <- t(image_values(image)[wanted, , drop = FALSE])
+  t(image_values(image)[wanted, , drop = FALSE])
+}
+
+image_maps <- function(image, space) {
+  maps <- image_rows_on(image, space)
   levels <- if (nrow(maps) == 1) setdiff(maps, c(0, NA, NaN))
   if (length(levels) > 1 && all(levels == round(levels))) {
     abort_input(c(

@@ -67,7 +67,7 @@ dual_input <- function(x, components, mask) {
     x,
     space = x$space,
     components = x$components[chosen],
-    read = \(i) component_maps(x$maps, chosen[i]),
+    read = \(i) component_maps(x, chosen[i]),
     tested = if (!is.null(mask)) component_masks(mask, x, chosen),
     is_regressed = TRUE
   )
@@ -162,7 +162,7 @@ image_series <- function(x) {
        has {volumes[volumes > 1][1]} volumes."
     )
   }
-  series <- join_series(images)
+  series <- if (is_cifti(images[[1]]$grid)) cifti_rows(images) else join_series(images)
   if (length(images) > 1) {
     series$ids <- if (is.integer(entries$ids$subject)) {
       ids_from_names(source_paths(images))
@@ -173,17 +173,20 @@ image_series <- function(x) {
   series
 }
 
+cifti_rows <- function(images) {
+  space <- whole_space(images[[1]]$grid)
+  values <- do.call(rbind, lapply(images, image_rows_on, space))
+  # A vertex that one subject lacks is left out, as a voxel is.
+  values[, !is.finite(colSums(values))] <- NaN
+  list(label = "`x`", matrix = values, grid = space$grid)
+}
+
 plain_input <- function(source, mask) {
   layout <- study_layout(list(source), mask)
   if (is.null(source$matrix)) {
     # A dark voxel of a contrast map is no background.
-    run <- core(
-      cpp_decode_runs,
-      list(source$parts),
-      grid_size(layout$grid),
-      layout$mask,
-      keep_background = TRUE
-    )[[1]]
+    recipe <- c(run_recipe(source, layout), keep_background = TRUE)
+    run <- core(cpp_prepare_runs, list(recipe))[[1]]
     voxels <- layout$mask %||% cpp_run_voxels(run)$varying
     if (length(voxels) == 0) {
       abort_input("No voxel is finite in all the images and varies over them.")
@@ -204,9 +207,4 @@ plain_input <- function(source, mask) {
     components = 1L,
     read = \(i) values
   )
-}
-
-# Without a copy if they are all wanted.
-keep_columns <- function(x, columns) {
-  if (length(columns) == ncol(x)) x else x[, columns, drop = FALSE]
 }

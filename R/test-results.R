@@ -110,7 +110,7 @@ tidy.neuroica_test <- function(x, alpha = 0.05, ...) {
   table <- list(
     component = x$features$component[voxels] %||% x$components[index$component[at[, 1]]],
     feature = if (is.null(x$space$grid$affine)) {
-      x$features$feature[voxels] %||% x$space$grid$names[voxels] %||% voxels
+      x$features$feature[voxels] %||% column_labels(voxels, x$space$grid)
     },
     contrast = x$contrasts$contrast[index$contrast[at[, 1]]],
     size = as.integer(peaks[, "size"]),

@@ -60,8 +60,7 @@ test_map <- function(values, model, schemes, maxima, options) {
     return(list(nulls = lapply(maxima, \(m) list(maxima = m))))
   }
   responses <- in_stratum(values, model$stratum)
-  nulls <- Map(\(scheme, m) c(scheme, list(first = 1, maxima = m)), schemes, maxima[seq_along(schemes)])
-  result <- core(cpp_test_map, responses, model, options, nulls)
+  result <- shuffle_map(responses, model, schemes, maxima, options)
   is_t <- model$n_tested == 1
   estimate <- if (is_t) core(cpp_multiply, t(model$estimator), responses)
   list(
@@ -71,6 +70,30 @@ test_map <- function(values, model, schemes, maxima, options) {
     testable = result$testable == 1,
     nulls = result$nulls
   )
+}
+
+# Each worker takes a block of every null's shuffles. The unshuffled data, number
+# 0, need no turn.
+shuffle_map <- function(responses, model, schemes, maxima, options) {
+  n_blocks <- if (length(schemes) > 0) n_workers() else 1
+  jobs <- lapply(seq_len(n_blocks), function(block) {
+    lapply(seq_along(schemes), function(i) {
+      ends <- (length(maxima[[i]]) * (block - 1:0)) %/% n_blocks
+      own <- maxima[[i]][ends[1] + seq_len(diff(ends))]
+      c(schemes[[i]], list(first = ends[1] + 1, maxima = own))
+    })
+  })
+  blocks <- on_workers(jobs, shuffle_block, responses, model, options)
+  result <- blocks[[1]]
+  result$nulls <- lapply(seq_along(schemes), function(i) {
+    field <- \(name) lapply(blocks, \(block) block$nulls[[i]][[name]])
+    list(maxima = unlist(field("maxima")), counts = Reduce(`+`, field("counts")))
+  })
+  result
+}
+
+shuffle_block <- function(nulls, responses, model, options) {
+  core(cpp_test_map, responses, model, options, nulls)
 }
 
 # The unshuffled data are the 1 in each count.

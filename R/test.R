@@ -51,7 +51,7 @@
 #' @param x What to test, with a row or an image for each subject or session:
 #'   * a result of [dual_regression()], [connectivity()] or [fit_task()];
 #'   * 3-D images, as paths or a list, or as a data frame of `path`, `subject`
-#'     and perhaps `session`; or one 4-D image;
+#'     and perhaps `session`; or one 4-D image. CIFTI scalar files serve too;
 #'   * a subjects by features matrix or data frame.
 #'
 #'   IDs are the names or row names, or come from file names such as
@@ -72,7 +72,7 @@
 #' @param method What the maximum is taken of: `"tfce"`, threshold-free cluster
 #'   enhancement as the exact integral, with H = 2 and E = 0.5; `"voxel"`, the
 #'   statistic; or `"cluster"`, the sum of its excess over a threshold. Data
-#'   with no geometry have only `"voxel"`, which is then the default.
+#'   with no 3-D grid, as in CIFTI files, have only `"voxel"`, which is then the default.
 #' @param cluster_p For `"cluster"`, the threshold as a parametric, uncorrected
 #'   p. A two-sided test gives each tail half.
 #' @param errors What is assumed of the errors. See below.
@@ -139,8 +139,8 @@ group_test <- function(
     if (length(method) == 1) {
       abort_input(c(
         "{.code method = {describe(method)}} needs voxels on a 3-D grid.",
-        i = 'Use {.code method = "voxel"}, or give a matrix an image as
-             {.arg mask}.'
+        x = if (is_cifti(input$space$grid)) "On a surface it would need a mesh, which CIFTI files lack.",
+        i = 'Use {.code method = "voxel"}.'
       ))
     }
     options$method <- "voxel"

@@ -10,7 +10,8 @@
 #'
 #' @param x A fit, a dual regression, a test or a study, made from images or with an
 #'   image as its mask.
-#' @param path A file that ends in `.nii` or `.nii.gz`. For a dual regression it
+#' @param path A file that ends in `.nii` or `.nii.gz`, or for CIFTI data in
+#'   `.dscalar.nii` (`.pscalar.nii` for parcels). For a dual regression it
 #'   may be a folder, which gets one file for each subject and session, such as
 #'   `sub-01_maps.nii.gz`. For a test a folder gets one file for each kind of
 #'   map, such as `statistic.nii.gz` and `p.nii.gz`. Missing folders are made.
@@ -31,7 +32,7 @@ write_maps <- function(x, path, ..., overwrite = FALSE) {
     return(write_images(path, \(i) maps, x$space, overwrite))
   }
   if (inherits(x, "neuroica_test") && ...length() == 0) {
-    paths <- file.path(path, paste0(test_maps, ".nii.gz"))
+    paths <- file.path(path, paste0(test_maps, maps_suffix(x$space$grid)))
     maps <- \(i) image_rows(x, test_maps[i])
     return(write_images(paths, maps, x$space, overwrite))
   }
@@ -44,7 +45,7 @@ write_maps <- function(x, path, ..., overwrite = FALSE) {
   maps <- function(i) {
     spatial_maps(x, subject = units$subject[i], session = units$session[i])
   }
-  write_images(file.path(path, subject_files(units)), maps, x$space, overwrite)
+  write_images(file.path(path, subject_files(units, maps_suffix(x$space$grid))), maps, x$space, overwrite)
 }
 
 #' @rdname write_maps
@@ -68,9 +69,9 @@ image_rows <- function(x, ...) {
 }
 
 # Percent-encoding keeps any ID within the folder.
-subject_files <- function(units) {
+subject_files <- function(units, suffix) {
   parts <- lapply(units, utils::URLencode, reserved = TRUE, repeated = TRUE)
-  files <- do.call(paste, c(unname(parts), "maps.nii.gz", sep = "_"))
+  files <- do.call(paste, c(unname(parts), paste0("maps", suffix), sep = "_"))
   # Some file systems ignore case.
   clashes <- tolower(files) %in% tolower(files)[duplicated(tolower(files))]
   if (any(clashes)) {

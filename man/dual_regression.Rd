@@ -21,7 +21,8 @@ stage 2, so that maps carry amplitude as well as shape? This is FSL's
 \value{
 A \code{neuroica_dual}, to be read with \code{\link[=spatial_maps]{spatial_maps()}},
 \code{\link[=time_courses]{time_courses()}} and \link[=neuroica-tidiers]{tidy()}. Maps are kept in single
-precision.
+precision. If they need over \code{options(neuroica.maps_bytes)}, by default
+4 GB, they are kept in the study's \code{cache}, which must then stay in place.
 }
 \description{
 Finds each subject's version of a set of networks. Stage 1 regresses each
@@ -32,7 +33,7 @@ over time, and gives maps.
 \details{
 A network's amplitude is the standard deviation of its time course. A
 subject's runs within a session are averaged, maps and amplitudes alike,
-with weights by their degrees of freedom (volumes minus one).
+with weights by their degrees of freedom.
 }
 \examples{
 study <- simulate_study(effect = 0.5, seed = 1)

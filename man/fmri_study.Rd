@@ -5,7 +5,22 @@
 \alias{as.matrix.neuroica_study}
 \title{Gather runs into a study}
 \usage{
-fmri_study(runs, mask = NULL, participants = NULL, tr = NULL, rescale = TRUE)
+fmri_study(
+  runs,
+  mask = NULL,
+  participants = NULL,
+  tr = NULL,
+  rescale = TRUE,
+  drop = 0,
+  fwhm = NULL,
+  confounds = NULL,
+  high_pass = NULL,
+  low_pass = NULL,
+  scrub_fd = NULL,
+  max_mean_fd = NULL,
+  min_volumes = NULL,
+  cache = NULL
+)
 
 \method{as.matrix}{neuroica_study}(x, run = NULL, ...)
 }
@@ -13,11 +28,13 @@ fmri_study(runs, mask = NULL, participants = NULL, tr = NULL, rescale = TRUE)
 \item{runs}{The runs, as any of:
 \itemize{
 \item paths of 4-D NIfTI-1, NIfTI-2 or Analyze images, gzipped or not;
+\item paths of CIFTI-2 dense or parcellated series, which need xml2;
 \item paths of 3-D images, which form one run in the order given;
 \item a time by voxels matrix or data frame, a \code{niftiImage}, or a 4-D array;
 \item a list of these;
 \item a data frame with the columns \code{path} and \code{subject}, and optionally
-\code{session} and \code{run}.
+\code{session}, \code{task}, \code{run}, and the paths of each run's \code{confounds}, brain
+\code{mask} and \code{sidecar}, as from \code{\link[=find_runs]{find_runs()}}.
 }
 
 Names are subject IDs, and may repeat. Without names, IDs come from
@@ -27,8 +44,8 @@ subject, numbered in order.}
 \item{mask}{A path, a \code{niftiImage}, or an array or vector, whose voxels other
 than 0 and \code{NA} are analysed. An image stored flipped or with swapped axes
 is reoriented. Matrices need a column for each voxel in the mask, or for
-each voxel of its grid, and take their geometry from it. \code{NULL} finds a
-mask.}
+each voxel of its grid, and take their geometry from it. \code{NULL} takes
+the intersection of the runs' own masks, or finds one.}
 
 \item{participants}{A data frame, or a CSV or TSV file, with a row for each
 subject. Its columns go with the results, for \code{\link[=group_test]{group_test()}} and \code{\link[=tidy]{tidy()}}.
@@ -36,12 +53,33 @@ It is joined by its \code{participant_id} or \code{subject} column, where \code{
 \code{01} and \code{1} are one ID, and by \code{session} if it has one.}
 
 \item{tr}{The repetition time in seconds, for all runs or for each. \code{NULL}
-takes it from the JSON sidecar, or else from the header.}
+takes it from the JSON sidecar, or else from the header. Filtering does
+not trust a header's 1 s, which is often a placeholder.}
 
 \item{rescale}{Express each run as a percentage of its baseline, the median
 of its voxels' means? A run has a baseline when that is at least five times
 their median standard deviation. Runs without one are left alone, and a
 mixture is an error.}
+
+\item{drop}{The number of volumes to remove from the start of each run.}
+
+\item{fwhm}{The full width at half maximum of Gaussian smoothing, in
+millimetres. Each run is smoothed within its own mask.}
+
+\item{confounds}{What to regress out: strategies and column names, in any
+combination, from each run's confounds table; or a list with a matrix, a
+data frame or a path for each run, all of whose columns are used.}
+
+\item{high_pass, low_pass}{The edges of the pass band, in Hz.}
+
+\item{scrub_fd}{Censor the volumes whose framewise displacement exceeds this
+many millimetres.}
+
+\item{max_mean_fd, min_volumes}{Exclude the runs whose mean framewise
+displacement is larger, or that keep fewer volumes. Without \code{min_volumes},
+a run that keeps under a fifth is an error.}
+
+\item{cache}{A folder for the decoded runs.}
 
 \item{x}{A study.}
 
@@ -51,12 +89,37 @@ mixture is an error.}
 }
 \value{
 \code{fmri_study()} returns a \code{neuroica_study}. \code{as.matrix()} returns one
-run as time by voxels, rescaled but not centred.
+run as time by voxels, cleaned and rescaled but not centred.
 }
 \description{
 A study is one or more runs on one grid, with a mask. Each file is decoded
-once, and only the voxels in the mask are kept, in single precision.
+and cleaned once, and only the voxels in the mask are kept, in single
+precision. \code{print()} and \link[=neuroica-tidiers]{tidy()} show what was done to each
+run.
 }
+\section{Cleaning}{
+
+Volumes are removed first: those that \code{drop} counts, those that a run's
+confounds table flags as non-steady-state, and those above \code{scrub_fd}. Then one
+least-squares fit on the rest removes the confounds and the cosines outside
+the pass band. Each voxel keeps its mean. The degrees of freedom that remain
+bound \code{k} in later steps. Each subject's \code{mean_fd} and \code{n_kept} join the
+participants' columns.\tabular{ll}{
+   Strategy \tab Columns \cr
+   \code{"motion6"} \tab The translations and rotations \cr
+   \code{"motion24"} \tab Those, their differences, and the squares of both \cr
+   \code{"tissue"} \tab The white matter and CSF signals \cr
+   \code{"acompcor"} \tab Up to six aCompCor components, and the table's cosines \cr
+   \code{"global"} \tab The global signal \cr
+}
+
+
+fMRIPrep's old and new column names both work, and \code{n/a} in the first row is
+0. A motion file of six bare columns serves as a table too. For the framewise
+displacement its name must tell its layout: \verb{*.par} (FSL), \verb{rp_*} (SPM) or
+\verb{*.1D} (AFNI).
+}
+
 \section{Data in other functions}{
 
 Wherever a function takes data as \code{x}, it takes a study or anything that
@@ -77,10 +140,18 @@ masked before (those dark voxels are fewer than the blank ones, and under a
 quarter of the ones that vary).
 }
 
-\section{Saving}{
+\section{The store and the cache}{
+
+Runs are held in memory up to \code{options(neuroica.store_bytes)}, by default
+300 MB, and beyond that in R's temporary folder. They take 4 bytes for each
+masked voxel and volume. With \code{cache} they are kept there instead, and last:
+an interrupted call resumes, and a later one skips the decoding. Entries are
+named by their inputs' content and the options, so none goes stale. Processes
+may share a cache. Nothing is evicted; its \code{.run} files are safe to delete.
 
 \code{\link[=saveRDS]{saveRDS()}} keeps a study's paths, not the decoded values. They are read
 again when first needed, and a file whose content has changed is an error.
+See also \link{neuroica-clusters}.
 }
 
 \examples{

@@ -27,7 +27,7 @@ group_test(
 \itemize{
 \item a result of \code{\link[=dual_regression]{dual_regression()}}, \code{\link[=connectivity]{connectivity()}} or \code{\link[=fit_task]{fit_task()}};
 \item 3-D images, as paths or a list, or as a data frame of \code{path}, \code{subject}
-and perhaps \code{session}; or one 4-D image;
+and perhaps \code{session}; or one 4-D image. CIFTI scalar files serve too;
 \item a subjects by features matrix or data frame.
 }
 
@@ -55,7 +55,7 @@ position only where \code{x} or the table has no IDs.}
 \item{method}{What the maximum is taken of: \code{"tfce"}, threshold-free cluster
 enhancement as the exact integral, with H = 2 and E = 0.5; \code{"voxel"}, the
 statistic; or \code{"cluster"}, the sum of its excess over a threshold. Data
-with no geometry have only \code{"voxel"}, which is then the default.}
+with no 3-D grid, as in CIFTI files, have only \code{"voxel"}, which is then the default.}
 
 \item{cluster_p}{For \code{"cluster"}, the threshold as a parametric, uncorrected
 p. A two-sided test gives each tail half.}

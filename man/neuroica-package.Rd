@@ -6,7 +6,7 @@
 \alias{neuroica-package}
 \title{neuroica: Fast Independent Component Analysis of Functional MRI Studies}
 \description{
-Takes functional magnetic resonance imaging runs from 'NIfTI' or 'Analyze' files to brain networks and subject maps, by principal component analysis, spatial, temporal and group independent component analysis, and dual regression, and on to group inference by permutation tests with threshold-free cluster enhancement. A threaded 'C++' core with its own vector kernels does the work, so speed does not depend on the linear algebra library that R links, and results do not depend on the number of threads.
+Takes functional magnetic resonance imaging runs from 'NIfTI', 'Analyze' or 'CIFTI' files to brain networks and subject maps, by principal component analysis, spatial, temporal and group independent component analysis, and dual regression, and on to group inference by permutation tests with threshold-free cluster enhancement. A threaded 'C++' core with its own vector kernels does the work, so speed does not depend on the linear algebra library that R links, and results do not depend on the number of threads.
 }
 \section{Shapes}{
 
@@ -21,6 +21,9 @@ time by components. Voxels come in the order of \code{which(mask)}.
 \code{\link[parallelly:availableCores]{parallelly::availableCores()}}. Results are identical for any number.
 \item \code{neuroica.instruction_set}: one of the sets that \code{\link[=engine_info]{engine_info()}} lists. The
 default is the widest. Results of different sets differ by rounding.
+\item \code{neuroica.worker_threads}: see \link{neuroica-clusters}.
+\item \code{neuroica.store_bytes} and \code{neuroica.maps_bytes}: how much memory runs and
+subject maps may take. See \code{\link[=fmri_study]{fmri_study()}} and \code{\link[=dual_regression]{dual_regression()}}.
 }
 }
 

@@ -15,7 +15,7 @@
 \alias{summary.neuroica}
 \title{Results as data frames}
 \usage{
-\method{tidy}{neuroica_study}(x, ...)
+\method{tidy}{neuroica_study}(x, excluded = FALSE, ...)
 
 \method{tidy}{neuroica_pca}(x, ...)
 
@@ -41,13 +41,18 @@
 \item{x, object}{A study, or a result of \code{\link[=fit_pca]{fit_pca()}}, \code{\link[=choose_k]{choose_k()}},
 \code{\link[=fit_ica]{fit_ica()}}, \code{\link[=group_ica]{group_ica()}} or \code{\link[=dual_regression]{dual_regression()}}.}
 
+\item{excluded}{List the runs that were excluded, each with its \code{reason}?}
+
 \item{...}{Not used.}
 }
 \value{
 \code{tidy()} has a row for each:
 \itemize{
-\item run of a study: its IDs, \code{path}, \code{volumes}, \code{tr} and \code{tr_source}, how
-many \code{voxels} vary in it, and the \code{baseline} it was divided by;
+\item run of a study: its IDs, \code{path}, \code{volumes}, \code{tr} and \code{tr_source}, the
+volumes left (\code{n_kept}) and their degrees of \code{freedom}, how many \code{voxels}
+vary in it, and the \code{baseline} it was divided by. A cleaned study adds
+the numbers of volumes \code{dropped}, \code{non_steady} and \code{scrubbed}, the
+numbers of \code{confounds} and \code{cosines} removed, and \code{mean_fd};
 \item \code{component} of a fit: its share of the \code{variance}, and for PCA the
 \code{cumulative} share and the \code{singular_value}, for ICA the \code{stability};
 \item \code{component} of a \code{choose_k()} spectrum: its \code{variance}, the largest

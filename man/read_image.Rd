@@ -10,7 +10,8 @@ read_image(path)
 \item{path}{A \code{.nii}, \code{.hdr} or \code{.img} file, gzipped or not.}
 }
 \value{
-A \code{niftiImage} of doubles. See \code{\link[RNifti:readNifti]{RNifti::readNifti()}}.
+A \code{niftiImage} of doubles. See \code{\link[RNifti:readNifti]{RNifti::readNifti()}}. A CIFTI-2
+file gives a matrix, with its times or maps as rows.
 }
 \description{
 Reads a whole NIfTI-1, NIfTI-2 or Analyze image with the reader that

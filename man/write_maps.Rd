@@ -13,7 +13,8 @@ as_image(x, ...)
 \item{x}{A fit, a dual regression, a test or a study, made from images or with an
 image as its mask.}
 
-\item{path}{A file that ends in \code{.nii} or \code{.nii.gz}. For a dual regression it
+\item{path}{A file that ends in \code{.nii} or \code{.nii.gz}, or for CIFTI data in
+\code{.dscalar.nii} (\code{.pscalar.nii} for parcels). For a dual regression it
 may be a folder, which gets one file for each subject and session, such as
 \verb{sub-01_maps.nii.gz}. For a test a folder gets one file for each kind of
 map, such as \code{statistic.nii.gz} and \code{p.nii.gz}. Missing folders are made.}

@@ -161,94 +161,12 @@ BEGIN_RCPP
     return R_NilValue;
 END_RCPP
 }
-// cpp_decode_runs
-Rcpp::List cpp_decode_runs(const Rcpp::List& engine, const Rcpp::List& runs, size_t grid_size, SEXP mask, bool keep_background);
-RcppExport SEXP _neuroica_cpp_decode_runs(SEXP engineSEXP, SEXP runsSEXP, SEXP grid_sizeSEXP, SEXP maskSEXP, SEXP keep_backgroundSEXP) {
+// cpp_inflater
+std::string cpp_inflater();
+RcppExport SEXP _neuroica_cpp_inflater() {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type runs(runsSEXP);
-    Rcpp::traits::input_parameter< size_t >::type grid_size(grid_sizeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type mask(maskSEXP);
-    Rcpp::traits::input_parameter< bool >::type keep_background(keep_backgroundSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_decode_runs(engine, runs, grid_size, mask, keep_background));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_matrix_run
-SEXP cpp_matrix_run(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, const Rcpp::IntegerVector& voxels);
-RcppExport SEXP _neuroica_cpp_matrix_run(SEXP engineSEXP, SEXP xSEXP, SEXP voxelsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_matrix_run(engine, x, voxels));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_run_exists
-bool cpp_run_exists(SEXP pointer);
-RcppExport SEXP _neuroica_cpp_run_exists(SEXP pointerSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_run_exists(pointer));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_run_voxels
-Rcpp::List cpp_run_voxels(SEXP pointer);
-RcppExport SEXP _neuroica_cpp_run_voxels(SEXP pointerSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_run_voxels(pointer));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_run_finite_counts
-std::vector<double> cpp_run_finite_counts(SEXP pointer, const Rcpp::IntegerVector& voxels);
-RcppExport SEXP _neuroica_cpp_run_finite_counts(SEXP pointerSEXP, SEXP voxelsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_run_finite_counts(pointer, voxels));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_run_means
-std::vector<double> cpp_run_means(SEXP pointer, const Rcpp::IntegerVector& voxels);
-RcppExport SEXP _neuroica_cpp_run_means(SEXP pointerSEXP, SEXP voxelsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_run_means(pointer, voxels));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_run_baseline
-double cpp_run_baseline(SEXP pointer, const Rcpp::IntegerVector& voxels);
-RcppExport SEXP _neuroica_cpp_run_baseline(SEXP pointerSEXP, SEXP voxelsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_run_baseline(pointer, voxels));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_run_values
-Rcpp::NumericMatrix cpp_run_values(SEXP pointer, const Rcpp::IntegerVector& voxels, double gain);
-RcppExport SEXP _neuroica_cpp_run_values(SEXP pointerSEXP, SEXP voxelsSEXP, SEXP gainSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
-    Rcpp::traits::input_parameter< double >::type gain(gainSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_run_values(pointer, voxels, gain));
+    rcpp_result_gen = Rcpp::wrap(cpp_inflater());
     return rcpp_result_gen;
 END_RCPP
 }
@@ -352,6 +270,93 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_prepare_runs
+Rcpp::List cpp_prepare_runs(const Rcpp::List& engine, const Rcpp::List& recipes);
+RcppExport SEXP _neuroica_cpp_prepare_runs(SEXP engineSEXP, SEXP recipesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type recipes(recipesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_prepare_runs(engine, recipes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_open_run
+SEXP cpp_open_run(const std::string& path);
+RcppExport SEXP _neuroica_cpp_open_run(SEXP pathSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type path(pathSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_open_run(path));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_matrix_run
+SEXP cpp_matrix_run(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, const Rcpp::IntegerVector& voxels);
+RcppExport SEXP _neuroica_cpp_matrix_run(SEXP engineSEXP, SEXP xSEXP, SEXP voxelsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_matrix_run(engine, x, voxels));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_run_exists
+bool cpp_run_exists(SEXP pointer);
+RcppExport SEXP _neuroica_cpp_run_exists(SEXP pointerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_run_exists(pointer));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_run_voxels
+Rcpp::List cpp_run_voxels(SEXP pointer);
+RcppExport SEXP _neuroica_cpp_run_voxels(SEXP pointerSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_run_voxels(pointer));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_run_means
+std::vector<double> cpp_run_means(SEXP pointer, const Rcpp::IntegerVector& voxels);
+RcppExport SEXP _neuroica_cpp_run_means(SEXP pointerSEXP, SEXP voxelsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_run_means(pointer, voxels));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_run_baseline
+double cpp_run_baseline(SEXP pointer, const Rcpp::IntegerVector& voxels);
+RcppExport SEXP _neuroica_cpp_run_baseline(SEXP pointerSEXP, SEXP voxelsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_run_baseline(pointer, voxels));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_run_values
+Rcpp::NumericMatrix cpp_run_values(SEXP pointer, const Rcpp::IntegerVector& voxels, double gain);
+RcppExport SEXP _neuroica_cpp_run_values(SEXP pointerSEXP, SEXP voxelsSEXP, SEXP gainSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
+    Rcpp::traits::input_parameter< double >::type gain(gainSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_run_values(pointer, voxels, gain));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_fit_pca", (DL_FUNC) &_neuroica_cpp_fit_pca, 5},
@@ -366,14 +371,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_label_clusters", (DL_FUNC) &_neuroica_cpp_label_clusters, 2},
     {"_neuroica_cpp_read_values", (DL_FUNC) &_neuroica_cpp_read_values, 2},
     {"_neuroica_cpp_write_image", (DL_FUNC) &_neuroica_cpp_write_image, 4},
-    {"_neuroica_cpp_decode_runs", (DL_FUNC) &_neuroica_cpp_decode_runs, 5},
-    {"_neuroica_cpp_matrix_run", (DL_FUNC) &_neuroica_cpp_matrix_run, 3},
-    {"_neuroica_cpp_run_exists", (DL_FUNC) &_neuroica_cpp_run_exists, 1},
-    {"_neuroica_cpp_run_voxels", (DL_FUNC) &_neuroica_cpp_run_voxels, 1},
-    {"_neuroica_cpp_run_finite_counts", (DL_FUNC) &_neuroica_cpp_run_finite_counts, 2},
-    {"_neuroica_cpp_run_means", (DL_FUNC) &_neuroica_cpp_run_means, 2},
-    {"_neuroica_cpp_run_baseline", (DL_FUNC) &_neuroica_cpp_run_baseline, 2},
-    {"_neuroica_cpp_run_values", (DL_FUNC) &_neuroica_cpp_run_values, 3},
+    {"_neuroica_cpp_inflater", (DL_FUNC) &_neuroica_cpp_inflater, 0},
     {"_neuroica_cpp_multiply", (DL_FUNC) &_neuroica_cpp_multiply, 4},
     {"_neuroica_cpp_correlate_rows", (DL_FUNC) &_neuroica_cpp_correlate_rows, 3},
     {"_neuroica_cpp_least_squares", (DL_FUNC) &_neuroica_cpp_least_squares, 3},
@@ -382,6 +380,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_unpack_singles", (DL_FUNC) &_neuroica_cpp_unpack_singles, 1},
     {"_neuroica_cpp_normal_matrix", (DL_FUNC) &_neuroica_cpp_normal_matrix, 4},
     {"_neuroica_cpp_simulate_run", (DL_FUNC) &_neuroica_cpp_simulate_run, 7},
+    {"_neuroica_cpp_prepare_runs", (DL_FUNC) &_neuroica_cpp_prepare_runs, 2},
+    {"_neuroica_cpp_open_run", (DL_FUNC) &_neuroica_cpp_open_run, 1},
+    {"_neuroica_cpp_matrix_run", (DL_FUNC) &_neuroica_cpp_matrix_run, 3},
+    {"_neuroica_cpp_run_exists", (DL_FUNC) &_neuroica_cpp_run_exists, 1},
+    {"_neuroica_cpp_run_voxels", (DL_FUNC) &_neuroica_cpp_run_voxels, 1},
+    {"_neuroica_cpp_run_means", (DL_FUNC) &_neuroica_cpp_run_means, 2},
+    {"_neuroica_cpp_run_baseline", (DL_FUNC) &_neuroica_cpp_run_baseline, 2},
+    {"_neuroica_cpp_run_values", (DL_FUNC) &_neuroica_cpp_run_values, 3},
     {NULL, NULL, 0}
 };
 

@@ -21,6 +21,23 @@ Data as_data(const Rcpp::List& data) {
           as_indices(data["voxels"]), Rcpp::as<bool>(data["centred"])};
 }
 
+ImagePart as_part(const Rcpp::List& part) {
+  ImagePart result;
+  result.n_values = Rcpp::as<size_t>(part["n_values"]);
+  if (part.containsElementNamed("values")) {
+    result.memory = REAL(part["values"]);
+    return result;
+  }
+  result.path = Rcpp::as<std::string>(part["path"]);
+  result.gzip = part["gzip"];
+  result.offset = Rcpp::as<size_t>(part["offset"]);
+  result.datatype = part["datatype"];
+  result.swap_bytes = part["swap_bytes"];
+  result.slope = part["slope"];
+  result.intercept = part["intercept"];
+  return result;
+}
+
 const Run& as_run(SEXP pointer) {
   return *Rcpp::XPtr<Run>(pointer).checked_get();
 }

@@ -7,6 +7,7 @@
 
 #include "base/team.h"
 #include "data/data.h"
+#include "io/value_stream.h"
 
 namespace neuroica::r {
 
@@ -16,6 +17,9 @@ Team start(const Rcpp::List& engine);
 
 // `data` comes from study_data() in R/study-store.R.
 Data as_data(const Rcpp::List& data);
+
+// `part` comes from R/image-read.R.
+ImagePart as_part(const Rcpp::List& part);
 
 const Run& as_run(SEXP pointer);
 

@@ -67,17 +67,10 @@ Rcpp::IntegerMatrix cpp_combine_volumes(const Rcpp::List& engine,
   Team team = r::start(engine);
   team.begin_stage("Finding maps");
   const Data data = r::as_data(source);
-  arma::mat maps(solver.nrow(), data.n_voxels(), arma::fill::none);
+  const auto k = static_cast<size_t>(solver.nrow());
+  Rcpp::IntegerMatrix packed = Rcpp::no_init(solver.nrow(), static_cast<int>(data.n_voxels()));
   combine_volumes(team, data, data.stored_precision(), r::view(solver),
-                  writable(maps));
-  Rcpp::IntegerMatrix packed =
-      Rcpp::no_init(solver.nrow(), static_cast<int>(maps.n_cols));
-  std::transform(maps.begin(), maps.end(), packed.begin(), [](double value) {
-    const auto single = static_cast<float>(value);
-    int bits = 0;
-    std::memcpy(&bits, &single, sizeof bits);
-    return bits;
-  });
+                  View<float>{reinterpret_cast<float*>(packed.begin()), k, data.n_voxels(), 1, k});
   return packed;
 }
 

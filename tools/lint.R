@@ -6,13 +6,13 @@ script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
 setup <- source(file.path(here, "setup.R"), new.env(), chdir = TRUE)$value
 
-setup$need_system(c("libxml2-dev", "clang-format", "clang-tidy"))
+setup$need_system(c("libxml2-dev", "clang-format", "clang-tidy", "libisal-dev"))
 setup$need_suggested()
 setup$need_packages("lintr (>= 3.2.0)")
 setwd(setup$root)
 
 # A layer may include itself and those before it. Only the glue may see R.
-layers <- c("base", "simd", "linalg", "io", "data", "pca", "ica", "infer", "simulate")
+layers <- c("base", "simd", "linalg", "io", "clean", "data", "pca", "ica", "infer", "simulate")
 
 layer_faults <- function(file) {
   lines <- grep("^\\s*#\\s*include", readLines(file), value = TRUE)
@@ -30,7 +30,7 @@ layer_faults <- function(file) {
     ")/[a-z_/]+\\.h\""
   )
   # Standard headers and Armadillo's have no suffix, and R's all have one.
-  wrong <- lines[!grepl(allowed, lines) & !grepl("<([a-z_]+|zlib\\.h)>", lines)]
+  wrong <- lines[!grepl(allowed, lines) & !grepl("<([a-z_]+|zlib\\.h|isa-l/igzip_lib\\.h)>", lines)]
   sprintf("%s may not have %s", file, wrong)
 }
 
@@ -38,7 +38,7 @@ compiler_flags <- function() {
   makevars <- gsub(
     "\\\\\n",
     "",
-    paste(readLines("src/Makevars"), collapse = "\n")
+    paste(readLines("src/Makevars.in"), collapse = "\n")
   )
   defines <- regmatches(makevars, gregexpr("-D[A-Z0-9_=]+", makevars))[[1]]
   headers <- c(
@@ -51,6 +51,7 @@ compiler_flags <- function() {
     "-Isrc",
     rbind("-isystem", headers),
     defines,
+    "-DNEUROICA_HAS_ISAL",
     "-Wall",
     "-Wextra",
     "-Werror"

@@ -66,6 +66,8 @@ need_system <- function(packages) {
   )
 }
 
+toolchain <- c("g++", "gfortran", "make", "zlib1g-dev", "liblapack-dev")
+
 # Entries are as in DESCRIPTION, such as "cli (>= 3.6.0)".
 need_packages <- function(entries) {
   packages <- sub("[ (].*", "", entries)
@@ -84,7 +86,7 @@ need_packages <- function(entries) {
   if (length(lacking()) == 0) {
     return(invisible())
   }
-  need_system(c("g++", "gfortran", "make", "zlib1g-dev", "liblapack-dev"))
+  need_system(toolchain)
   if (any(getOption("repos") == "@CRAN@")) {
     utils::chooseCRANmirror(ind = 1)
   }
@@ -102,7 +104,7 @@ declared <- function(fields) {
 
 need_suggested <- function() {
   # The fs package, which testthat needs, links to libuv.
-  need_system("libuv1-dev")
+  need_system(c("libuv1-dev", "libxml2-dev"))
   need_packages(declared(c("Imports", "LinkingTo", "Suggests")))
 }
 
@@ -130,8 +132,8 @@ need_conda <- function(name, packages) {
 
 # Builds in build/<name>, from a copy, and puts the result first on the library
 # path. So no object in src/ is reused, such as pkgload's unoptimised ones.
-install_neuroica <- function(name = "default", cppflags = NULL) {
-  need_system(c("g++", "gfortran", "make", "zlib1g-dev", "liblapack-dev"))
+install_neuroica <- function(name = "default", cppflags = NULL, isal = TRUE) {
+  need_system(c(toolchain, "libisal-dev"))
   need_packages(declared(c("Imports", "LinkingTo")))
   build <- file.path(root, "build", name)
   copy <- file.path(build, "neuroica")
@@ -140,15 +142,15 @@ install_neuroica <- function(name = "default", cppflags = NULL) {
     unlink(file.path(copy, parts), recursive = TRUE)
     file.copy(file.path(root, parts), copy, recursive = TRUE)
   }
-  refresh(c("DESCRIPTION", "NAMESPACE", "R", "inst", "man"))
+  refresh(c("DESCRIPTION", "NAMESPACE", "configure", "R", "inst", "man"))
 
   sources <- dir(
     file.path(root, "src"),
-    "\\.(cpp|h)$|^Makevars",
+    "\\.(cpp|h)$|^Makevars.in$",
     recursive = TRUE,
     full.names = TRUE
   )
-  state <- c(unname(tools::md5sum(sources)), cppflags, R.version.string)
+  state <- c(unname(tools::md5sum(sources)), cppflags, isal, R.version.string)
   stamp <- file.path(build, "sources.txt")
   if (!file.exists(stamp) || !identical(readLines(stamp), state)) {
     message("Compiling neuroica, which takes a minute or two")
@@ -157,11 +159,11 @@ install_neuroica <- function(name = "default", cppflags = NULL) {
     writeLines(state, stamp)
   }
 
-  env <- character()
+  env <- if (!isal) "NEUROICA_ISAL=no"
   if (!is.null(cppflags)) {
     makevars <- file.path(build, "Makevars")
     writeLines(paste("CPPFLAGS +=", cppflags), makevars)
-    env <- paste0("R_MAKEVARS_USER=", shQuote(makevars))
+    env <- c(env, paste0("R_MAKEVARS_USER=", shQuote(makevars)))
   }
   log <- file.path(build, "install.log")
   library <- use_library(file.path(build, "library"))

@@ -15,7 +15,14 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(std::size_t size)
-      : memory_(static_cast<T*>(::operator new(size * sizeof(T), kAlign))) {}
+      : size_(size), memory_(static_cast<T*>(::operator new(size * sizeof(T), kAlign))) {}
+
+  // Keeps the memory if it is large enough, and else forgets its values.
+  void reserve(std::size_t size) {
+    if (memory_ && size <= size_) return;
+    memory_.reset();
+    *this = Buffer(size);
+  }
 
   T* data() { return memory_.get(); }
   const T* data() const { return memory_.get(); }
@@ -25,6 +32,7 @@ class Buffer {
   struct Release {
     void operator()(T* memory) const { ::operator delete(memory, kAlign); }
   };
+  std::size_t size_ = 0;
   std::unique_ptr<T, Release> memory_;
 };
 

@@ -18,26 +18,28 @@ void require_float_range(double size) {
 
 Data::Data(const std::vector<const Run*>& runs,
            const std::vector<double>& gains, const Voxels& voxels, bool centred)
-    : centred_(centred),
+    : voxels_(voxels), centred_(centred),
       sum_squares_(voxels.size()),
       rounding_squares_(voxels.size()) {
   for (size_t i = 0; i < runs.size(); ++i) {
     const Run& run = *runs[i];
     const size_t first = parts_.empty() ? 0 : n_time();
     parts_.push_back(
-        {&run, gains[i], {first, first + run.n_time}, run.columns(voxels)});
+        {&run, gains[i], {first, first + run.n_time}, {}});
     const double storage =
         run.doubles ? 0 : std::numeric_limits<float>::epsilon();
     const auto n = static_cast<double>(run.n_time);
     const double gain = square(gains[i]);
-    const std::vector<int>& columns = parts_.back().columns;
-    for (size_t voxel = 0; voxel < columns.size(); ++voxel) {
-      const double varying = gain * run.moments[columns[voxel]].sum_squares;
-      const double steady = gain * n * square(run.mean(columns[voxel]));
+    std::vector<int>& anchors = parts_.back().anchors;
+    run.for_each_series(voxels, [&](size_t voxel, size_t col, const Series& series) {
+      if (voxel % kAnchorStep == 0) anchors.push_back(static_cast<int>(col));
+      if (voxel + 1 == voxels.size()) anchors.push_back(static_cast<int>(col + 1));
+      const double varying = gain * series.moments.sum_squares;
+      const double steady = gain * n * square(series.mean());
       sum_squares_[voxel] += centred ? varying : varying + steady;
       rounding_squares_[voxel] +=
           square(run.epsilon) * (varying + steady) + square(storage) * varying;
-    }
+    });
   }
   set_weights(arma::ones(voxels.size()));
 }
@@ -49,8 +51,10 @@ std::vector<Range> Data::run_rows() const {
   return rows;
 }
 
-size_t Data::time_freedom() const {
-  return n_time() - (centred_ ? parts_.size() : 0);
+size_t Data::centred_freedom() const {
+  size_t freedom = 0;
+  for (const Part& part : parts_) freedom += part.run->freedom;
+  return freedom;
 }
 
 size_t Data::max_rank() const {
@@ -103,27 +107,34 @@ const T* Data::volume_shift(size_t row) const {
 
 template <typename T>
 void Data::load(Range rows, Range cols, T* out, size_t step) const {
+  // Bounds what is read from a file at once.
+  constexpr size_t kMaxColumns = 768;
+  for (const Part& part : parts_) {
+    const Range own{std::max(rows.begin, part.rows.begin), std::min(rows.end, part.rows.end)};
+    if (own.begin >= own.end) continue;
+    for (size_t i = 0; i < cols.n_blocks(kMaxColumns); ++i) {
+      load_part(part, own, cols.block(i, kMaxColumns),
+                out + i * kMaxColumns * step + (own.begin - rows.begin), step);
+    }
+  }
+}
+
+template <typename T>
+void Data::load_part(const Part& part, Range rows, Range cols, T* out, size_t step) const {
   const auto from_doubles = simd::kernels().doubles.standardise<T>();
   const auto from_singles = simd::kernels().singles.standardise<T>();
-  for (const Part& part : parts_) {
-    const size_t first = std::max(rows.begin, part.rows.begin);
-    const size_t last = std::min(rows.end, part.rows.end);
-    if (first >= last) continue;
-    const Run& run = *part.run;
-    const T* shift = volume_shift<T>(first);
-    for (size_t voxel = cols.begin; voxel < cols.end; ++voxel) {
-      const size_t col = part.columns[voxel];
-      const size_t at = col * run.n_time + (first - part.rows.begin);
-      const double centre =
-          centred_ ? run.moments[col].mean : -run.origins[col];
-      const double weight = part.gain * weights_[voxel] * boost_;
-      T* to = out + (voxel - cols.begin) * step + (first - rows.begin);
-      if (run.doubles != nullptr) {
-        from_doubles(run.doubles + at, last - first, centre, weight, shift, to);
-      } else {
-        from_singles(run.singles.data() + at, last - first, centre, weight,
-                     shift, to);
-      }
+  const Columns columns = part.run->columns(part.span(cols));
+  const T* shift = volume_shift<T>(rows.begin);
+  for (size_t voxel = cols.begin, col = 0; voxel < cols.end; ++voxel, out += step) {
+    while (columns.series[col].voxel < voxels_[voxel]) ++col;
+    const Series& series = columns.series[col];
+    const size_t at = col * part.run->n_time + (rows.begin - part.rows.begin);
+    const double centre = centred_ ? series.moments.mean : -series.origin;
+    const double weight = part.gain * weights_[voxel] * boost_;
+    if (columns.doubles != nullptr) {
+      from_doubles(columns.doubles + at, rows.size(), centre, weight, shift, out);
+    } else {
+      from_singles(columns.singles + at, rows.size(), centre, weight, shift, out);
     }
   }
 }
@@ -131,10 +142,11 @@ void Data::load(Range rows, Range cols, T* out, size_t step) const {
 void Data::announce(Range cols, simd::Upcoming& upcoming) const {
   for (const Part& part : parts_) {
     const Run& run = *part.run;
-    const size_t begin = part.columns[cols.begin] * run.n_time;
-    const size_t end = (part.columns[cols.end - 1] + size_t{1}) * run.n_time;
+    const Range span = part.span(cols);
     // Between scattered columns lies too much that is not wanted.
-    if (end - begin > 2 * cols.size() * run.n_time) continue;
+    if (!run.path.empty() || span.size() > 2 * cols.size()) continue;
+    const size_t begin = span.begin * run.n_time;
+    const size_t end = span.end * run.n_time;
     if (run.doubles != nullptr) {
       upcoming.add(run.doubles + begin, run.doubles + end);
     } else {

@@ -20,10 +20,12 @@ class Data {
 
   size_t n_time() const { return parts_.back().rows.end; }
   size_t n_voxels() const { return weights_.n_elem; }
+  const Voxels& voxels() const { return voxels_; }
   std::vector<Range> run_rows() const;
 
-  // What centring leaves of the time axis, and the rank that it allows.
-  size_t time_freedom() const;
+  // What centring and cleaning leave of the time axis, and the rank that it allows.
+  size_t centred_freedom() const;
+  size_t time_freedom() const { return centred_freedom() + (centred_ ? 0 : parts_.size()); }
   size_t max_rank() const;
 
   // Passes reduce along the long side, to matrices the size of the short one.
@@ -65,13 +67,27 @@ class Data {
     const Run* run;
     double gain;
     Range rows;
-    std::vector<int> columns;
+    // The run's column of every kAnchorStep-th voxel, and the end of the last.
+    // A column for every voxel would take much memory in a large study.
+    std::vector<int> anchors;
+
+    // Columns that include those of these voxels.
+    Range span(Range voxels) const {
+      return {static_cast<size_t>(anchors[voxels.begin / kAnchorStep]),
+              static_cast<size_t>(anchors[ceil_div(voxels.end, kAnchorStep)])};
+    }
   };
+
+  static constexpr size_t kAnchorStep = 16;
+
+  template <typename T>
+  void load_part(const Part& part, Range rows, Range cols, T* out, size_t step) const;
 
   template <typename T>
   const T* volume_shift(size_t row) const;
 
   std::vector<Part> parts_;
+  Voxels voxels_;
   bool centred_;
   arma::vec sum_squares_;
   arma::vec rounding_squares_;

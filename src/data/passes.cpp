@@ -76,9 +76,9 @@ arma::mat gram_times_in(Team& team, const Data& data,
 }
 
 // out = weights S
-template <typename T>
+template <typename T, typename Out>
 void combine_short_in(Team& team, const Data& data, View<const double> weights,
-                      View<double> out) {
+                      View<Out> out) {
   const Factor<T> factor(weights);
   Blocks<T>(team, data).for_each([&](auto block, auto& worker) {
     copy_scaled(premultiply(factor, block.values, worker),
@@ -87,9 +87,9 @@ void combine_short_in(Team& team, const Data& data, View<const double> weights,
 }
 
 // out = weights S'
-template <typename T>
+template <typename T, typename Out>
 void combine_long_in(Team& team, const Data& data, View<const double> weights,
-                     View<double> out) {
+                     View<Out> out) {
   const Factor<T> factor(weights);
   const arma::mat sum =
       Blocks<T>(team, data)
@@ -101,12 +101,13 @@ void combine_long_in(Team& team, const Data& data, View<const double> weights,
               out);
 }
 
+template <typename Out>
 void combine(Team& team, const Data& data, Precision precision, bool short_side,
-             View<const double> weights, View<double> out) {
+             View<const double> weights, View<Out> out) {
   const bool single = precision == Precision::float32;
   const auto pass =
-      short_side ? (single ? combine_short_in<float> : combine_short_in<double>)
-                 : (single ? combine_long_in<float> : combine_long_in<double>);
+      short_side ? (single ? combine_short_in<float, Out> : combine_short_in<double, Out>)
+                 : (single ? combine_long_in<float, Out> : combine_long_in<double, Out>);
   pass(team, data, weights, out);
 }
 
@@ -125,10 +126,14 @@ arma::mat gram_times(Team& team, const Data& data, Precision precision,
              : gram_times_in<double>(team, data, vectors);
 }
 
+template <typename Out>
 void combine_volumes(Team& team, const Data& data, Precision precision,
-                     View<const double> weights, View<double> out) {
+                     View<const double> weights, View<Out> out) {
   combine(team, data, precision, data.is_wide(), weights, out);
 }
+
+template void combine_volumes(Team&, const Data&, Precision, View<const double>, View<float>);
+template void combine_volumes(Team&, const Data&, Precision, View<const double>, View<double>);
 
 void combine_voxels(Team& team, const Data& data, Precision precision,
                     View<const double> weights, View<double> out) {

@@ -20,8 +20,9 @@ arma::mat gram_times(Team& team, const Data& data, Precision precision,
                      const arma::mat& vectors);
 
 // out = weights X: components x voxels from components x time.
+template <typename Out>
 void combine_volumes(Team& team, const Data& data, Precision precision,
-                     View<const double> weights, View<double> out);
+                     View<const double> weights, View<Out> out);
 
 // out = X weights': time x components from components x voxels.
 void combine_voxels(Team& team, const Data& data, Precision precision,

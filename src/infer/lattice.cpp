@@ -5,27 +5,8 @@
 
 namespace neuroica {
 
-Lattice::Lattice(const std::array<int, 3>& dim, const Voxels& voxels, int neighbours) {
-  const auto position = [&](int voxel) {
-    return std::array<int, 3>{voxel % dim[0], voxel / dim[0] % dim[1],
-                              voxel / dim[0] / dim[1]};
-  };
-  std::array<int, 3> low = dim;
-  std::array<int, 3> high{};
-  for (const int voxel : voxels) {
-    const std::array<int, 3> at = position(voxel);
-    for (size_t axis = 0; axis < 3; ++axis) {
-      low[axis] = std::min(low[axis], at[axis] - 1);
-      high[axis] = std::max(high[axis], at[axis] + 1);
-    }
-  }
-  row = high[0] - low[0] + 1;
-  slice = row * (high[1] - low[1] + 1);
-  n_cells = slice * (high[2] - low[2] + 1);
-  for (const int voxel : voxels) {
-    const std::array<int, 3> at = position(voxel);
-    cells.push_back(at[0] - low[0] + row * (at[1] - low[1]) + slice * (at[2] - low[2]));
-  }
+Lattice::Lattice(const std::array<int, 3>& dim, const Voxels& voxels, int neighbours)
+    : Bounds(dim, voxels, 1), row(static_cast<std::ptrdiff_t>(sizes[0])), slice(static_cast<std::ptrdiff_t>(sizes[0] * sizes[1])) {
   // Neighbours share a face, or also an edge, or also a corner.
   const int reach = neighbours == 6 ? 1 : neighbours == 18 ? 2 : 3;
   for (int i = 0; i < 13; ++i) {

@@ -6,21 +6,19 @@
 #include <cstdint>
 #include <vector>
 
-#include "io/run.h"
+#include "io/bounds.h"
 
 namespace neuroica {
 
 // The voxels' bounding box, with a margin so that every voxel has all its
 // neighbours' cells.
-struct Lattice {
+struct Lattice : Bounds {
   // `neighbours` is 6, 18 or 26.
   Lattice(const std::array<int, 3>& dim, const Voxels& voxels, int neighbours);
 
-  std::vector<std::uint32_t> cells;  // each voxel's
   std::vector<std::ptrdiff_t> steps;  // to half a cell's neighbours; the others lie opposite
   std::ptrdiff_t row;
   std::ptrdiff_t slice;
-  size_t n_cells;
 };
 
 // Clusters that grow as cells are added: a union-find whose smaller side is
@@ -30,7 +28,7 @@ class Clusters {
   using Name = std::uint32_t;
 
   explicit Clusters(const Lattice& lattice)
-      : lattice_(lattice), labels_(lattice.n_cells) {
+      : lattice_(lattice), labels_(lattice.n_cells()) {
     clear();
   }
 

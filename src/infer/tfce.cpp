@@ -134,8 +134,8 @@ class Tfce final : public Enhancer {
   // A voxel scores what its cluster gained until the next voxel joined it, plus
   // that voxel's score.
   std::vector<double> scores(const float* map) override {
-    std::vector<double> gains(lattice_.n_cells);
-    std::vector<std::uint32_t> successors(lattice_.n_cells);  // cell 0 is margin
+    std::vector<double> gains(lattice_.n_cells());
+    std::vector<std::uint32_t> successors(lattice_.n_cells());  // cell 0 is margin
     std::vector<std::uint32_t> order;
     const auto record = [&](std::uint32_t cell, double gain, std::uint32_t successor) {
       gains[cell] = gain;

@@ -17,6 +17,10 @@ class ByteSource {
 };
 
 std::unique_ptr<ByteSource> open_bytes(const std::string& path, bool gzip);
+std::unique_ptr<ByteSource> open_gzip(const std::string& path);
+
+// The library that open_gzip() uses.
+const char* inflater_name();
 
 [[noreturn]] void fail_reading(const std::string& path,
                                const std::string& reason);

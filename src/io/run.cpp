@@ -1,47 +1,39 @@
 #include "io/run.h"
 
-#include <utility>
-
 #include "base/errors.h"
+#include "io/run_file.h"
 
 namespace neuroica {
 
-std::vector<int> Run::columns(const Voxels& wanted) const {
-  std::vector<int> result(wanted.size());
-  size_t col = 0;
-  for (size_t i = 0; i < wanted.size(); ++i) {
-    while (col < voxels.size() && voxels[col] < wanted[i]) ++col;
-    if (col == voxels.size() || voxels[col] != wanted[i]) {
-      throw InputError("A run lacks voxels of its study.");
-    }
-    result[i] = static_cast<int>(col);
-  }
-  return result;
+bool Series::varies(size_t n_time) const {
+  const double rounding = 2 * std::numeric_limits<double>::epsilon() * mean();
+  return is_finite() &&
+         moments.sum_squares > static_cast<double>(n_time) * rounding * rounding;
 }
 
-bool varies(const simd::Moments& series, double origin, size_t n_time) {
-  const double rounding =
-      2 * std::numeric_limits<double>::epsilon() * (origin + series.mean);
-  return is_finite(series) &&
-         series.sum_squares > static_cast<double>(n_time) * rounding * rounding;
+Columns Run::columns(Range range, bool with_values) const {
+  if (!path.empty()) return read_columns(*this, range, with_values);
+  const size_t at = range.begin * n_time;
+  return {series.data() + range.begin,
+          doubles != nullptr ? nullptr : singles.data() + at,
+          doubles != nullptr ? doubles + at : nullptr, {}, {}};
 }
 
-Run matrix_run(Team& team, const double* values, size_t n_time, Voxels voxels) {
-  const size_t n_voxels = voxels.size();
+void Run::fail_lacking() { throw InputError("A run lacks voxels of its study."); }
+
+Run matrix_run(Team& team, const double* values, size_t n_time, const Voxels& voxels) {
   constexpr size_t kTaskValues = size_t{1} << 18U;
   Run run;
   run.n_time = n_time;
+  run.n_columns = voxels.size();
+  run.freedom = n_time - 1;
   run.doubles = values;
-  run.voxels = std::move(voxels);
-  run.origins.resize(n_voxels);
-  run.moments.resize(n_voxels);
-  const auto moments = simd::kernels().doubles.moments;
-  team.for_blocks(n_voxels, ceil_div(kTaskValues, n_time),
-                  [&](Range cols, size_t) {
-                    for (size_t col = cols.begin; col < cols.end; ++col) {
-                      run.moments[col] = moments(values + col * n_time, n_time);
-                    }
-                  });
+  run.series.resize(voxels.size());
+  team.for_blocks(voxels.size(), ceil_div(kTaskValues, n_time), [&](Range cols, size_t) {
+    for (size_t col = cols.begin; col < cols.end; ++col) {
+      run.series[col] = describe_series(voxels[col], 0, values + col * n_time, n_time);
+    }
+  });
   return run;
 }
 

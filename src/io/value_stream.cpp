@@ -8,13 +8,11 @@
 namespace neuroica {
 namespace {
 
-constexpr size_t kChunkValues = 8192;
-constexpr size_t kChunkBytes = kChunkValues * sizeof(double);
 constexpr int kFloat32 = 16;
 
-template <typename T>
+template <typename T, typename Out>
 void convert(unsigned char* bytes, size_t n, const ImagePart& part,
-             double* out) {
+Out* out) {
   if (part.swap_bytes) {
     for (size_t i = 0; i < n; ++i) {
       std::reverse(bytes + i * sizeof(T), bytes + (i + 1) * sizeof(T));
@@ -25,19 +23,20 @@ void convert(unsigned char* bytes, size_t n, const ImagePart& part,
   for (size_t i = 0; i < n; ++i) {
     T value;
     std::memcpy(&value, bytes + i * sizeof(T), sizeof(T));
-    out[i] = static_cast<double>(value) * slope + intercept;
+    out[i] = static_cast<Out>(static_cast<double>(value) * slope + intercept);
   }
 }
 
 struct Datatype {
   int code;
   size_t size;
-  void (*convert)(unsigned char*, size_t, const ImagePart&, double*);
+  void (*to_doubles)(unsigned char*, size_t, const ImagePart&, double*);
+  void (*to_singles)(unsigned char*, size_t, const ImagePart&, float*);
 };
 
 template <typename T>
 constexpr Datatype stored_as(int code) {
-  return {code, sizeof(T), convert<T>};
+  return {code, sizeof(T), convert<T, double>, convert<T, float>};
 }
 
 const Datatype& datatype(int code) {
@@ -63,13 +62,14 @@ bool ImagePart::fits_float() const {
 }
 
 ValueStream::ValueStream(Team& team, const std::vector<ImagePart>& parts)
-    : team_(team), part_(parts.begin()), bytes_(kChunkBytes) {}
+    : team_(team), part_(parts.begin()) {}
 
-void ValueStream::read(double* out, size_t n) {
+template <typename T>
+void ValueStream::read(T* out, size_t n) {
   while (n > 0) {
     team_.checkpoint();
     const size_t count =
-        std::min({n, kChunkValues, part_->n_values - position_});
+        std::min({n, kChunk, part_->n_values - position_});
     if (part_->memory != nullptr) {
       std::copy_n(part_->memory + position_, count, out);
     } else {
@@ -85,27 +85,38 @@ void ValueStream::read(double* out, size_t n) {
   }
 }
 
+template void ValueStream::read(float*, size_t);
+template void ValueStream::read(double*, size_t);
+
 void ValueStream::open_file() {
   file_ = open_bytes(part_->path, part_->gzip);
-  for (size_t skipped = 0; skipped < part_->offset; skipped += kChunkBytes) {
+  for (size_t skipped = 0; skipped < part_->offset; skipped += kChunk) {
     team_.checkpoint();
-    require_bytes(std::min(kChunkBytes, part_->offset - skipped));
+    require_bytes(bytes_.data(), std::min(kChunk, part_->offset - skipped));
   }
 }
 
-void ValueStream::read_from_file(double* out, size_t n) {
+template <typename T>
+void ValueStream::read_from_file(T* out, size_t n) {
   if (position_ == 0) open_file();
   const Datatype& type = datatype(part_->datatype);
-  require_bytes(n * type.size);
-  type.convert(bytes_.data(), n, *part_, out);
+  if constexpr (std::is_same_v<T, double>) {
+    require_bytes(bytes_.data(), n * type.size);
+    type.to_doubles(bytes_.data(), n, *part_, out);
+  } else if (part_->is_float32() && !part_->swap_bytes) {
+    require_bytes(reinterpret_cast<unsigned char*>(out), n * sizeof(T));
+  } else {
+    require_bytes(bytes_.data(), n * type.size);
+    type.to_singles(bytes_.data(), n, *part_, out);
+  }
   if (position_ + n == part_->n_values) {
-    while (file_->read(bytes_.data(), kChunkBytes) > 0) team_.checkpoint();
+    while (file_->read(bytes_.data(), kChunk) > 0) team_.checkpoint();
     file_.reset();
   }
 }
 
-void ValueStream::require_bytes(size_t n) {
-  if (file_->read(bytes_.data(), n) < n) {
+void ValueStream::require_bytes(unsigned char* out, size_t n) {
+  if (file_->read(out, n) < n) {
     fail_reading(part_->path,
                  "it is truncated, with fewer values than its header promises");
   }
@@ -117,7 +128,7 @@ std::vector<double> read_values(Team& team, const ImagePart& part) {
   std::vector<double> values;
   while (values.size() < part.n_values) {
     const size_t done = values.size();
-    values.resize(std::min(part.n_values, done + kChunkValues));
+    values.resize(std::min(part.n_values, done + ValueStream::kChunk));
     stream.read(&values[done], values.size() - done);
   }
   return values;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/buffer.h"
 #include "base/team.h"
 #include "io/byte_source.h"
 
@@ -31,18 +32,24 @@ class ValueStream {
  public:
   ValueStream(Team& team, const std::vector<ImagePart>& parts);
 
-  void read(double* out, size_t n);
+  // The most values that one read of a file asks for.
+  static constexpr size_t kChunk = size_t{1} << 16U;
+
+  // As doubles, or where the parts fit them as floats.
+  template <typename T>
+  void read(T* out, size_t n);
 
  private:
   void open_file();
-  void read_from_file(double* out, size_t n);
-  void require_bytes(size_t n);
+  template <typename T>
+  void read_from_file(T* out, size_t n);
+  void require_bytes(unsigned char* out, size_t n);
 
   Team& team_;
   std::vector<ImagePart>::const_iterator part_;
   size_t position_ = 0;  // within the part
   std::unique_ptr<ByteSource> file_;
-  std::vector<unsigned char> bytes_;
+  Buffer<unsigned char> bytes_{kChunk * sizeof(double)};
 };
 
 // All the values. Memory grows as they arrive, whatever the header claims.

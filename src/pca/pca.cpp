@@ -60,7 +60,7 @@ arma::vec residual_squares(const Data& data, const arma::mat& coordinates) {
 void scale_voxels(Team& team, Data& data, Scale scale, AxesOptions options) {
   if (scale == Scale::none) return;
   arma::vec squares = data.sum_squares();
-  size_t freedom = data.n_time() - data.run_rows().size();
+  size_t freedom = data.centred_freedom();
   if (scale == Scale::noise) {
     // What the leading components leave hardly depends on their exact span.
     options.tolerance = 0.05;

@@ -1,7 +1,5 @@
 #include "pca/shuffle_null.h"
 
-#include <numeric>
-
 #include "base/errors.h"
 #include "data/passes.h"
 #include "linalg/eigen.h"
@@ -18,11 +16,11 @@ size_t task_voxels(const Data& data) {
 Run working_copy(Team& team, const Data& data) {
   Run copy;
   copy.n_time = data.n_time();
-  copy.voxels.resize(data.n_voxels());
-  std::iota(copy.voxels.begin(), copy.voxels.end(), 0);
-  copy.origins.resize(data.n_voxels());
-  for (const double squares : data.sum_squares()) {
-    copy.moments.push_back({0, squares * data.boost() * data.boost()});
+  copy.n_columns = data.n_voxels();
+  copy.freedom = copy.n_time - 1;
+  for (size_t i = 0; i < copy.n_columns; ++i) {
+    const double squares = data.sum_squares()[i] * data.boost() * data.boost();
+    copy.series.push_back({data.voxels()[i], 0, 0, {0, squares}});
   }
   copy.singles = Buffer<float>(data.n_time() * data.n_voxels());
   team.for_blocks(data.n_voxels(), task_voxels(data), [&](Range cols, size_t) {
@@ -69,7 +67,7 @@ NullSpectra shuffle_null(Team& team, const Data& data, size_t n_surrogates,
   }
   team.begin_stage("Shuffling", n_surrogates);
   Run copy = working_copy(team, data);
-  const Data surrogate({&copy}, {1}, copy.voxels, false);
+  const Data surrogate({&copy}, {1}, data.voxels(), false);
   const size_t n = data.max_rank();
   NullSpectra spectra{shares(team, surrogate, n), arma::mat(n, n_surrogates)};
   for (size_t i = 0; i < n_surrogates; ++i) {

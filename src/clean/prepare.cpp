@@ -1,0 +1,60 @@
+#include "clean/prepare.h"
+
+#include "io/run_file.h"
+#include "linalg/multiply.h"
+
+namespace neuroica {
+namespace {
+
+void clean(Team& team, const Cleaning& cleaning, Run& run) {
+  constexpr size_t kBlock = 192;
+  const size_t n = run.n_time;
+  const simd::TypedKernels<float>& kernels = simd::kernels().singles;
+  // Whole vectors of coefficients are the fastest.
+  arma::fmat analysis = cleaning.basis.t() * (cleaning.keeps ? 1.0F : -1.0F);
+  analysis.resize(round_up(analysis.n_rows, simd::kernels().lanes), n);
+  arma::fmat coefficients(analysis.n_rows, kBlock);
+  Multiplier<float> multiplier;
+  const Range all{0, run.n_columns};
+  for (size_t block = 0; block < all.n_blocks(kBlock); ++block) {
+    team.checkpoint();
+    const Range cols = all.block(block, kBlock);
+    float* values = run.singles.data() + cols.begin * n;
+    Series* series = &run.series[cols.begin];
+    for (size_t i = 0; i < cols.size(); ++i) {
+      kernels.to_single(values + i * n, n, series[i].moments.mean, 1, nullptr, values + i * n);
+      series[i].origin = series[i].mean();
+    }
+    multiplier({view(analysis), {values, n, cols.size(), 1, n}, coefficients.memptr(), coefficients.n_rows});
+    multiplier({view(cleaning.basis),
+                view(coefficients).row_range({0, cleaning.basis.n_cols}).col_range({0, cols.size()}),
+                values, n, !cleaning.keeps});
+    for (size_t i = 0; i < cols.size(); ++i) series[i].moments = kernels.moments(values + i * n, n);
+  }
+  run.freedom = cleaning.freedom;
+}
+
+struct Worker {
+  Decoder decoder;
+  Run run;
+};
+
+}  // namespace
+
+std::vector<Run> prepare_runs(Team& team, const std::vector<RunRecipe>& recipes) {
+  std::vector<Run> runs(recipes.size());
+  std::vector<Worker> workers(team.size());
+  team.begin_stage("Reading runs", recipes.size());
+  team.for_each(recipes.size(), [&](size_t i, size_t worker) {
+    const RunRecipe& recipe = recipes[i];
+    Run& run = recipe.path.empty() ? runs[i] : workers[worker].run;
+    workers[worker].decoder.decode(team, recipe.source, run);
+    if (recipe.smoothing) smooth(team, *recipe.smoothing, run);
+    if (recipe.cleaning) clean(team, *recipe.cleaning, run);
+    if (!recipe.path.empty()) write_run(run, recipe.path);
+    team.advance();
+  });
+  return runs;
+}
+
+}  // namespace neuroica

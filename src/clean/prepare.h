@@ -1,0 +1,29 @@
+#pragma once
+
+// From a run's files to what the store holds: decoded, cleaned and smoothed.
+
+#include "clean/smooth.h"
+#include "io/decode.h"
+#include "linalg/matrix.h"
+
+namespace neuroica {
+
+// One projection of each centred series, onto the orthonormal columns of `basis`
+// if `keeps`, and else away from them. The mean stays.
+struct Cleaning {
+  arma::fmat basis;
+  bool keeps;
+  size_t freedom;
+};
+
+struct RunRecipe {
+  RunSource source;
+  std::optional<Cleaning> cleaning;
+  std::optional<Smoothing> smoothing;
+  std::string path;  // to store the run at; empty to keep it in memory
+};
+
+// Each thread takes whole runs.
+std::vector<Run> prepare_runs(Team& team, const std::vector<RunRecipe>& recipes);
+
+}  // namespace neuroica
