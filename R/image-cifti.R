@@ -33,8 +33,8 @@ cifti_layout <- function(path, header, dim) {
   if (!types[1] %in% c("SERIES", "SCALARS", "LABELS") || !types[2] %in% c("BRAIN_MODELS", "PARCELS")) {
     abort_file(path, "it is no CIFTI series or scalar file")
   }
-  if (count_columns(map(1)) != dim[6]) {
-    abort_file(path, "its XML and its header disagree on the number of columns")
+  if (!lists_columns(map(1), dim[6])) {
+    abort_file(path, "its XML and its header disagree on its columns")
   }
   step <- suppressWarnings(as.double(rows[c("SeriesStep", "SeriesExponent")]))
   tr <- if (rows["SeriesUnit"] %in% "SECOND") step[1] * 10^step[2]
@@ -44,9 +44,27 @@ cifti_layout <- function(path, header, dim) {
   )
 }
 
-count_columns <- function(map) {
-  counts <- xml2::xml_attr(xml2::xml_find_all(map, "BrainModel"), "IndexCount")
-  sum(suppressWarnings(as.double(counts)), length(xml2::xml_find_all(map, "Parcel")), na.rm = TRUE)
+# Whether the models or parcels cover the `n` columns, each once.
+lists_columns <- function(map, n) {
+  models <- xml2::xml_find_all(map, "BrainModel")
+  if (length(models) == 0) {
+    return(length(xml2::xml_find_all(map, "Parcel")) == n)
+  }
+  field <- \(name) suppressWarnings(as.double(xml2::xml_attr(models, name)))
+  counts <- field("IndexCount")
+  sorted <- order(field("IndexOffset"))
+  is_surface <- xml2::xml_attr(models, "ModelType") %in% "CIFTI_MODEL_TYPE_SURFACE"
+  transform <- node_numbers(xml2::xml_find_first(map, "Volume/*[@MeterExponent]"))
+  isTRUE(all(
+    c(field("IndexOffset")[sorted], n) == cumsum(c(0, counts[sorted])),
+    lengths(lapply(models, node_numbers)) == counts * ifelse(is_surface, 1, 3),
+    all(is_surface) || length(transform) == 16
+  ))
+}
+
+# NULL if its text is not numbers.
+node_numbers <- function(node) {
+  tryCatch(scan(text = xml2::xml_text(node), quiet = TRUE), error = \(e) NULL)
 }
 
 # Each extension starts with its size and its code.
@@ -68,7 +86,6 @@ cifti_extension <- function(path, header) {
 # voxels their `x`, `y` and `z` in millimetres.
 brainordinates <- function(grid) {
   map <- xml2::read_xml(charToRaw(grid$cifti))
-  numbers <- \(node) scan(text = xml2::xml_text(node), quiet = TRUE)
   places <- new_table(label = character(grid$dim), x = NA_real_, y = NA_real_, z = NA_real_)
   if (is_parcellated(grid)) {
     places$label <- xml2::xml_attr(xml2::xml_find_all(map, "Parcel"), "Name")
@@ -78,12 +95,12 @@ brainordinates <- function(grid) {
     rows <- as.double(fields["IndexOffset"]) + seq_len(as.double(fields["IndexCount"]))
     name <- sub("CIFTI_STRUCTURE_", "", fields["BrainStructure"])
     if (fields["ModelType"] %in% "CIFTI_MODEL_TYPE_SURFACE") {
-      places$label[rows] <- sprintf("%s %d of %s", name, numbers(model), fields["SurfaceNumberOfVertices"])
+      places$label[rows] <- sprintf("%s %.0f of %s", name, node_numbers(model), fields["SurfaceNumberOfVertices"])
       next
     }
     transform <- xml2::xml_find_first(map, "Volume/*")
     unit <- 10^(as.double(xml2::xml_attr(transform, "MeterExponent")) + 3)
-    mm <- unit * crossprod(matrix(numbers(transform), 4), rbind(matrix(numbers(model), 3), 1))
+    mm <- unit * crossprod(matrix(node_numbers(transform), 4), rbind(matrix(node_numbers(model), 3), 1))
     places[rows, c("x", "y", "z")] <- t(mm[1:3, , drop = FALSE])
     # Rounding in the file must not decide a half.
     mm <- round(mm + 1e-3, 1) + 0

@@ -86,7 +86,9 @@ bids_files <- function(folder) {
   subjects <- inside(folder, "^sub-")
   levels <- c(subjects, inside(subjects, "^ses-"))
   paths <- inside(c(folder, levels, file.path(levels, "func")), paste(bids_suffixes, collapse = "|"))
-  paths <- sort(paths, method = "radix")
+  # Leading zeros put run 2 before run 10.
+  padded <- gsub("0*([0-9]{9})", "\\1", gsub("([0-9]+)", "00000000\\1", basename(paths)))
+  paths <- paths[order(padded, method = "radix")]
   kind <- character(length(paths))
   for (name in names(bids_suffixes)) {
     kind[grepl(bids_suffixes[[name]], basename(paths))] <- name

@@ -132,7 +132,7 @@ choose_voxels <- function(study) {
   if (is.null(study$mask)) {
     require_voxels(study)
   }
-  if (automatic || !whole) {
+  if (length(shared) < length(study$mask %||% counts)) {
     report_mask(study, counts, varying_in, automatic)
   }
   study

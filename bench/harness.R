@@ -72,6 +72,7 @@ compare <- function(work, ours, name, peer, target, error, allowed) {
   data.frame(
     work = work,
     ours = ours$seconds,
+    megabytes = if (is.null(ours$megabytes)) NA else ours$megabytes,
     peer = name,
     theirs = peer$seconds,
     ratio = peer$seconds / ours$seconds,
@@ -123,6 +124,7 @@ print_table <- function(title, rows) {
       time = time(rows$theirs),
       ratio = sprintf("%.2f", rows$ratio),
       target = ifelse(is.na(rows$target), "", paste(rows$target, verdict)),
+      memory = ifelse(is.na(rows$megabytes), "", sprintf("%.0f MB", rows$megabytes)),
       difference = sprintf(
         "%.0e %s",
         rows$error,

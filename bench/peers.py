@@ -141,6 +141,19 @@ def canica(job: Job) -> Work:
     return work
 
 
+def concatenate(job: Job) -> Work:
+    """Not a peer but an oracle: the exact PCA of all runs, and its ICA."""
+
+    def work() -> list[np.ndarray]:
+        mask = read_mask(job["mask"])
+        x = np.hstack([centred(read_run(path, mask)) for path in job["runs"]])
+        vectors = np.linalg.eigh((x.T @ x).astype("float64"))[1]
+        maps = (x @ vectors[:, -job["k"] :].astype("float32")).astype("float64")
+        return [maps, FastICA(random_state=1, tol=1e-6).fit_transform(maps)]
+
+    return work
+
+
 def regress_run(path: str, mask: np.ndarray, solver: np.ndarray) -> np.ndarray:
     threadpool_limits(1)
     x = centred(read_run(path, mask))
@@ -203,7 +216,8 @@ def main() -> None:
     warnings.simplefilter("ignore")
     with open(sys.argv[1], encoding="utf-8") as file:
         job = json.load(file)
-    tasks = [pca, pca_file, shuffle, ica, product, canica, dual, permute, versions]
+    tasks = [pca, pca_file, shuffle, ica, product, permute, versions]
+    tasks += [canica, concatenate, dual]
     work = {task.__name__: task for task in tasks}[job["task"]](job)
     # The same rule as measure() in harness.R.
     seconds, answer = timed(work)

@@ -1,7 +1,7 @@
 # Installs the peers, times each beside neuroica, checks that the answers agree,
 # and prints the ratios. docs/benchmarks.md has the method.
 #
-#   Rscript bench/run.R [run] [kernel] [shapes] [files] [inference]
+#   Rscript bench/run.R [run] [kernel] [shapes] [files] [scale] [inference]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
@@ -19,7 +19,7 @@ options(cli.progress_show_after = Inf, width = 160)
 harness <- new.env()
 harness$setup <- setup
 harness$peers <- peers
-for (file in c("harness.R", "workloads.R", "inference.R")) {
+for (file in c("harness.R", "workloads.R", "files.R", "inference.R")) {
   sys.source(file.path(setup$root, "bench", file), harness)
 }
 

@@ -228,57 +228,8 @@ shapes_group <- function() {
   )
 }
 
-files_group <- function() {
-  folder <- tempfile()
-  study <- neuroica::simulate_study(
-    20,
-    200,
-    brain_3mm,
-    k = 30,
-    dir = folder,
-    seed = 1
-  )
-  paths <- neuroica::tidy(study)$path
-  truth <- study$truth$maps
-  mask <- neuroica::write_maps(study, file.path(folder, "mask.nii.gz"))
-  rm(study)
-  recovery <- \(maps) mean(abs(neuroica::match_components(maps, truth)$r))
-
-  run <- standard_run()
-  pca <- measure(\() neuroica::fit_pca(read_runs(run$path, mask), 30))
-  sklearn <- python("pca_file", runs = run$path, mask = mask, k = 30)
-  ica <- measure(\() neuroica::group_ica(read_runs(paths, mask), 30, seed = 1))
-  canica <- python("canica", runs = paths, mask = mask, k = 30)
-  recovered <- c(recovery(ica$answer), recovery(matrix(canica$answer, 30)))
-  dual <- measure(\() neuroica::dual_regression(read_runs(paths, mask), truth))
-  numpy <- python("dual", runs = paths, mask = mask, data = share(truth))
-  last <- neuroica::spatial_maps(dual$answer, subject = 20)
-  rbind(
-    pca_row("PCA, 1 file", pca, "nibabel and scikit-learn", sklearn, 2),
-    compare(
-      sprintf("Group ICA, 20 files, recovery %.2f", recovered[1]),
-      ica,
-      sprintf("CanICA, recovery %.2f", recovered[2]),
-      canica,
-      8,
-      max(0, diff(recovered)),
-      0.01
-    ),
-    compare(
-      "Dual regression, 20 files",
-      dual,
-      "nibabel and NumPy",
-      numpy,
-      4,
-      relative_error(c(last), numpy$answer),
-      1e-4
-    )
-  )
-}
-
 workloads <- list(
   run = run_group,
   kernel = kernel_group,
-  shapes = shapes_group,
-  files = files_group
+  shapes = shapes_group
 )

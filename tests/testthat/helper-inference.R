@@ -86,3 +86,10 @@ wald_f <- function(fit, columns, covariance) {
   b <- stats::coef(fit)[columns]
   drop(b %*% solve(covariance[columns, columns], b)) / length(b)
 }
+
+# The response by a sum over twentieths of a second.
+plain_regressor <- function(onsets, duration, times) {
+  response <- \(s) (dgamma(s, 6) - dgamma(s, 16) / 6) * (s <= 30)
+  moments <- outer(onsets, seq(0.025, duration, by = 0.05), `+`)
+  sapply(times, \(t) sum(response(t - moments))) * 0.05 / max(response(2 * 0:15))
+}

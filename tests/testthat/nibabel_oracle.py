@@ -1,4 +1,4 @@
-"""nibabel as the tests' oracle: `read IMAGE OUT ...` or `write FOLDER`."""
+"""nibabel as the tests' oracle. The first argument names a function below."""
 
 import itertools
 import logging
@@ -59,5 +59,44 @@ def write(folder):
         image.to_filename(f"{folder}/{name}.nii")
 
 
+def read_cifti(path, out, model):
+    """The values and the maps' names. The columns must be those of `model`."""
+    image = nib.load(path)
+    assert image.header.get_axis(1) == nib.load(model).header.get_axis(1)
+    assert path == model or image.nifti_header["intent_code"] in (3006, 3008)
+    image.get_fdata().ravel(order="F").tofile(out)
+    with open(f"{out}.txt", "w", encoding="utf-8") as file:
+        for name in getattr(image.header.get_axis(0), "name", []):
+            print(name, file=file)
+
+
+def write_cifti(folder):
+    """One run, the same on a flipped grid, one with other vertices, and maps."""
+    axes = nib.cifti2
+    random = np.random.default_rng(1)
+    values = random.normal(size=(30, 3)) @ random.exponential(size=(3, 64)) ** 2
+    values = (values + random.normal(1000, 0.1, values.shape)).astype("f4")
+    affine = nib.affines.from_matvec(np.diag([2.0, 2, 2]), [-3, 4, 5])
+    flipped = nib.affines.from_matvec(np.diag([-2.0, 2, 2]), [3, 4, 5])
+
+    def save(name, values, rows, first=0, affine=affine):
+        cortex = axes.BrainModelAxis.from_surface(
+            first + np.arange(40), 50, "CortexLeft"
+        )
+        deep = axes.BrainModelAxis.from_mask(np.ones((4, 3, 2)), "ThalamusLeft", affine)
+        nib.Cifti2Image(values, (rows, cortex + deep)).to_filename(f"{folder}/{name}")
+
+    series = axes.SeriesAxis(0, 0.72, 30)
+    mirrored = np.r_[:40, np.arange(40, 64).reshape(4, 6)[::-1].ravel()]
+    save("run.dtseries.nii", values, series)
+    save("flipped.dtseries.nii", values[:, mirrored], series, affine=flipped)
+    save("other.dtseries.nii", values, series, first=1)
+    for i in range(1, 9):
+        order, grid = (mirrored, flipped) if i % 2 == 0 else (slice(None), affine)
+        name = f"sub-{i}.dscalar.nii"
+        save(name, values[i - 1 : i, order], axes.ScalarAxis(["a"]), affine=grid)
+
+
 logging.disable(logging.CRITICAL)
-{"read": read, "write": write}[sys.argv[1]](*sys.argv[2:])
+tasks = [read, write, read_cifti, write_cifti]
+{task.__name__: task for task in tasks}[sys.argv[1]](*sys.argv[2:])

@@ -73,6 +73,19 @@ test_that("suffix case, gzip members and odd paths change nothing", {
   expect_identical(read_run(paste0("~", to_root, accented)), as_rows(values))
 })
 
+test_that("gzip members may be many, empty, and followed by padding", {
+  withr::local_seed(1)
+  values <- test_run(c(30, 30, 20), 30)
+  bytes <- file_bytes(write_nifti(values))
+  path <- gzip(raw(), scratch_path("run.nii.gz"))
+  ends <- c(0, sort(sample(length(bytes), 300)), length(bytes))
+  for (i in seq_along(ends)[-1]) {
+    gzip(bytes[ends[i - 1] + seq_len(ends[i] - ends[i - 1])], path, "ab")
+  }
+  writeBin(c(file_bytes(gzip(raw(), path, "ab")), raw(100)), path)
+  expect_identical(read_run(path), as_rows(values))
+})
+
 test_that("the named file is read, not its twin", {
   withr::local_seed(1)
   values <- test_run()

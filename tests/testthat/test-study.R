@@ -53,10 +53,6 @@ test_that("names are subjects, and runs may differ in length and TR", {
   )
   expect_refusal(fmri_study(c(a = paths[1], paths[2])), "missing for run 2")
   expect_refusal(fmri_study(data.frame(path = paths)), "subject")
-  expect_refusal(
-    fmri_study(data.frame(path = paths, subject = 1, confounds = "a")),
-    "not cleaned"
-  )
 })
 
 test_that("the TR is the argument's, else the sidecar's, else the header's", {

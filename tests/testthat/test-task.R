@@ -1,10 +1,3 @@
-# The response by a sum over twentieths of a second.
-plain_regressor <- function(onsets, duration, times) {
-  response <- \(s) (dgamma(s, 6) - dgamma(s, 16) / 6) * (s <= 30)
-  moments <- outer(onsets, seq(0.025, duration, by = 0.05), `+`)
-  sapply(times, \(t) sum(response(t - moments))) * 0.05 / max(response(2 * 0:15))
-}
-
 task_study <- function(n = 8, noise = 0.3) {
   events <- data.frame(onset = seq(7.3, 360, by = 31), duration = c(9, 4), trial_type = c("faces", "houses"))
   design <- sapply(split(events, events$trial_type), function(own) {

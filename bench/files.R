@@ -1,0 +1,114 @@
+# Whole steps from .nii.gz files, with ISA-L and with zlib, and how they scale.
+
+setup <- get("setup")
+measure <- get("measure")
+python <- get("python")
+run_peer <- get("run_peer")
+share <- get("share")
+compare <- get("compare")
+relative_error <- get("relative_error")
+standard_run <- get("standard_run")
+read_runs <- get("read_runs")
+pca_row <- get("pca_row")
+brain_3mm <- get("brain_3mm")
+workloads <- get("workloads")
+
+standard_study <- function() {
+  folder <- tempfile()
+  study <- neuroica::simulate_study(20, 200, brain_3mm, k = 30, dir = folder, seed = 1)
+  list(
+    runs = neuroica::tidy(study)$path,
+    mask = neuroica::write_maps(study, file.path(folder, "mask.nii.gz")),
+    truth = study$truth$maps
+  )
+}
+
+# The median of three processes, or one if it takes over ten seconds.
+from_files <- function(task, study, build = "default") {
+  job <- list(
+    task = task,
+    library = file.path(setup$root, "build", build, "library"),
+    runs = study$runs,
+    mask = study$mask,
+    k = 30,
+    data = share(study$truth)
+  )
+  once <- \() run_peer(setup$rscript, "from-files.R", job)
+  run <- once()
+  if (run$seconds < 10) {
+    run$seconds <- stats::median(c(run$seconds, once()$seconds, once()$seconds))
+  }
+  list(seconds = run$seconds, megabytes = run$answer[1], answer = matrix(run$answer[-1], 30))
+}
+
+workloads$files <- function() {
+  setup$install_neuroica("zlib", isal = FALSE)
+  study <- standard_study()
+  gc()
+  recovery <- \(maps) mean(abs(neuroica::match_components(maps, study$truth)$r))
+  on_study <- \(task, ...) python(task, runs = study$runs, mask = study$mask, ...)
+  exact <- on_study("concatenate", k = 30)
+  halves <- lapply(split(exact$answer, rep(1:2, each = length(study$truth))), matrix, 30)
+  canica <- on_study("canica", k = 30)
+  numpy <- on_study("dual", data = share(study$truth))
+
+  rows <- lapply(c(default = "ISA-L", zlib = "zlib"), function(inflater) {
+    build <- if (inflater == "zlib") "zlib" else "default"
+    ica <- from_files("ica", study, build)
+    dual <- from_files("dual", study, build)
+    rbind(
+      compare(
+        sprintf("Group ICA, %s, recovery %.3f (exact %.3f)", inflater, recovery(ica$answer), recovery(halves[[2]])),
+        ica,
+        sprintf("CanICA, recovery %.3f", recovery(matrix(canica$answer, 30))),
+        canica,
+        if (build == "default") 8 else NA,
+        max(0, recovery(halves[[2]]) - recovery(ica$answer)),
+        0.002
+      ),
+      compare(
+        paste("Dual regression,", inflater),
+        dual,
+        "nibabel and NumPy",
+        numpy,
+        if (build == "default") 4 else NA,
+        relative_error(c(dual$answer), numpy$answer),
+        1e-4
+      )
+    )
+  })
+  group <- from_files("pca", study)
+  canonical <- stats::cancor(t(group$answer), t(halves[[1]]), FALSE, FALSE)$cor
+  run <- standard_run()
+  one <- measure(\() neuroica::fit_pca(read_runs(run$path, run$mask), 30))
+  sklearn <- python("pca_file", runs = run$path, mask = run$mask, k = 30)
+  rbind(
+    do.call(rbind, rows),
+    compare("Group PCA", group, "exact PCA and ICA in NumPy", exact, NA, 1 - min(canonical), 0.001),
+    pca_row("PCA, 1 file", one, "nibabel and scikit-learn", sklearn, 2)
+  )
+}
+
+# The 200 runs are the 20 ten times over, each decoded and stored on its own. A
+# ratio of 1 is linear.
+workloads$scale <- function() {
+  small <- standard_study()
+  large <- replace(small, "runs", list(rep(small$runs, 10)))
+  gc()
+  rows <- lapply(c("ica", "dual"), function(task) {
+    few <- from_files(task, small)
+    many <- from_files(task, large)
+    few$seconds <- 10 * few$seconds
+    r <- neuroica::match_components(many$answer, few$answer)$r
+    compare(
+      paste(c(ica = "Group ICA,", dual = "Dual regression,")[[task]], "200 runs"),
+      many,
+      sprintf("10 times 20 runs (%.0f MB)", few$megabytes),
+      few,
+      NA,
+      1 - min(abs(r)),
+      0.001
+    )
+  })
+  do.call(rbind, rows)
+}
