@@ -44,7 +44,9 @@ connectivity <- function(x, method = c("correlation", "partial"), ridge = 0.1) {
 }
 
 # The pairs of components, in the order of the columns of `z`.
-edge_pairs <- function(k) which(lower.tri(diag(k)), arr.ind = TRUE)[, 2:1, drop = FALSE]
+edge_pairs <- function(k) {
+  which(lower.tri(diag(k)), arr.ind = TRUE)[, 2:1, drop = FALSE]
+}
 
 edge_features <- function(x, chosen) {
   pairs <- edge_pairs(x$k)
@@ -63,7 +65,12 @@ edge_features <- function(x, chosen) {
 
 #' @rdname connectivity
 #' @export
-as.matrix.neuroica_connectivity <- function(x, subject = NULL, session = NULL, ...) {
+as.matrix.neuroica_connectivity <- function(
+  x,
+  subject = NULL,
+  session = NULL,
+  ...
+) {
   check_no_dots(...)
   units <- in_session(check_version(x)$subjects, session)
   if (!is.null(subject)) {
@@ -98,7 +105,9 @@ print.neuroica_connectivity <- function(x, ...) {
     "Connectivity",
     paste0(
       count_of(x$k, "network"),
-      if (x$method == "partial") sprintf(", partial correlation (ridge %g)", x$ridge),
+      if (x$method == "partial") {
+        sprintf(", partial correlation (ridge %g)", x$ridge)
+      },
       ". The strongest mean Fisher z:"
     )
   )

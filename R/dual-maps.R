@@ -22,7 +22,10 @@ keep_maps <- function(packed, folder) {
   }
   draft <- draft_paths(folder)
   on.exit(unlink(draft, expand = FALSE))
-  try(suppressWarnings(writeBin(c(t(packed)), draft, endian = "little")), silent = TRUE)
+  try(
+    suppressWarnings(writeBin(c(t(packed)), draft, endian = "little")),
+    silent = TRUE
+  )
   if (!isTRUE(file.size(draft) == 4 * length(packed))) {
     abort_input("Can't write subject maps in {.file {folder}}. Is it full?")
   }
@@ -46,13 +49,23 @@ packed_maps <- function(x, unit, components) {
   con <- file(maps, "rb")
   on.exit(close(con))
   seek(con, 4 * (components[1] - 1) * n_voxels)
-  values <- readBin(con, "integer", length(components) * n_voxels, endian = "little")
+  values <- readBin(
+    con,
+    "integer",
+    length(components) * n_voxels,
+    endian = "little"
+  )
   matrix(values, length(components), byrow = TRUE)
 }
 
-subject_maps <- function(x, unit) cpp_unpack_singles(packed_maps(x, unit, seq_len(x$k)))
+subject_maps <- function(x, unit) {
+  cpp_unpack_singles(packed_maps(x, unit, seq_len(x$k)))
+}
 
 # Subjects x used voxels.
 component_maps <- function(x, component, units = seq_along(x$maps)) {
-  cpp_unpack_singles(do.call(rbind, lapply(units, packed_maps, x = x, components = component)))
+  cpp_unpack_singles(do.call(
+    rbind,
+    lapply(units, packed_maps, x = x, components = component)
+  ))
 }

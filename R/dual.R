@@ -36,7 +36,9 @@ dual_regression <- function(x, networks, normalize = TRUE) {
   units <- subject_units(study$runs)
   folder <- maps_folder(study, nrow(units$table), nrow(maps))
   # The chunks do not depend on the plan, so neither does the rounding.
-  chunks <- lapply(in_chunks(seq_len(nrow(units$table)), 10), \(own) which(units$of_run %in% own))
+  chunks <- lapply(in_chunks(seq_len(nrow(units$table)), 10), \(own) {
+    which(units$of_run %in% own)
+  })
   parts <- lapply(chunks, study_part, study = study)
   results <- on_workers(
     parts,
@@ -76,15 +78,21 @@ column_sds <- function(x) apply(x, 2, stats::sd)
 regress_subjects <- function(part, solver, sizes, normalize, folder) {
   courses <- regress_volumes(part, solver)
   solvers <- Map(course_solver, courses, run_labels(part), list(sizes))
-  maps <- lapply(split(seq_along(courses), subject_units(part$runs)$of_run), function(runs) {
-    weights <- proportions(part$runs$freedom[runs])
-    if (normalize) {
-      weights <- Map(`*`, lapply(courses[runs], column_sds), weights)
+  maps <- lapply(
+    split(seq_along(courses), subject_units(part$runs)$of_run),
+    function(runs) {
+      weights <- proportions(part$runs$freedom[runs])
+      if (normalize) {
+        weights <- Map(`*`, lapply(courses[runs], column_sds), weights)
+      }
+      # The mean of the runs' maps is one product with their solvers side by side.
+      joined <- do.call(cbind, unname(Map(`*`, solvers[runs], weights)))
+      keep_maps(
+        core(cpp_combine_volumes, study_data(part, runs), joined),
+        folder
+      )
     }
-    # The mean of the runs' maps is one product with their solvers side by side.
-    joined <- do.call(cbind, unname(Map(`*`, solvers[runs], weights)))
-    keep_maps(core(cpp_combine_volumes, study_data(part, runs), joined), folder)
-  })
+  )
   list(courses = courses, maps = unname(maps))
 }
 
@@ -104,7 +112,11 @@ volume_solver <- function(maps, space, weights = NULL, intercept = TRUE) {
   columns <- covered_columns(maps, space)
   list(
     voxels = space$voxels[columns],
-    matrix = map_solver(keep_columns(maps, columns), weights[columns], intercept),
+    matrix = map_solver(
+      keep_columns(maps, columns),
+      weights[columns],
+      intercept
+    ),
     names = rownames(maps)
   )
 }

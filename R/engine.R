@@ -45,10 +45,14 @@ core <- function(fun, ...) {
 progress_reporter <- function(frame) {
   force(frame)
   function(stage, done, total) {
-    bar <- rlang::env_cache(frame, "bar",
+    bar <- rlang::env_cache(
+      frame,
+      "bar",
       cli::cli_progress_bar(
         format = "{cli::pb_spin} {cli::pb_status} {cli::pb_elapsed}",
-        .envir = frame))
+        .envir = frame
+      )
+    )
     count <- if (total > 0) sprintf(" (%d of %d)", done, total)
     cli::cli_progress_update(id = bar, status = paste0(stage, count))
   }

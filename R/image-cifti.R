@@ -18,19 +18,40 @@ cifti_layout <- function(path, header, dim) {
     abort_input("Reading the CIFTI file {.file {path}} needs the xml2 package.")
   }
   document <- tryCatch(
-    xml2::read_xml(cifti_extension(path, header), options = c("NOBLANKS", "NONET")),
-    error = \(e) abort_file(path, "its CIFTI XML is missing, corrupt or over 50 MB")
+    xml2::read_xml(
+      cifti_extension(path, header),
+      options = c("NOBLANKS", "NONET")
+    ),
+    error = \(e) {
+      abort_file(path, "its CIFTI XML is missing, corrupt or over 50 MB")
+    }
   )
   version <- xml2::xml_attr(document, "Version")
   if (!version %in% c("2", "2.0") || length(dim) != 6 || any(dim[1:4] != 1)) {
     abort_file(path, "it is no CIFTI-2 matrix", "Convert it with wb_command.")
   }
   map <- function(dimension) {
-    xml2::xml_find_first(document, sprintf("Matrix/MatrixIndicesMap[@AppliesToMatrixDimension='%d']", dimension))
+    xml2::xml_find_first(
+      document,
+      sprintf(
+        "Matrix/MatrixIndicesMap[@AppliesToMatrixDimension='%d']",
+        dimension
+      )
+    )
   }
   rows <- xml2::xml_attrs(map(0))
-  types <- sub("CIFTI_INDEX_TYPE_", "", c(rows["IndicesMapToDataType"], xml2::xml_attr(map(1), "IndicesMapToDataType")))
-  if (!types[1] %in% c("SERIES", "SCALARS", "LABELS") || !types[2] %in% c("BRAIN_MODELS", "PARCELS")) {
+  types <- sub(
+    "CIFTI_INDEX_TYPE_",
+    "",
+    c(
+      rows["IndicesMapToDataType"],
+      xml2::xml_attr(map(1), "IndicesMapToDataType")
+    )
+  )
+  if (
+    !types[1] %in% c("SERIES", "SCALARS", "LABELS") ||
+      !types[2] %in% c("BRAIN_MODELS", "PARCELS")
+  ) {
     abort_file(path, "it is no CIFTI series or scalar file")
   }
   if (!lists_columns(map(1), dim[6])) {
@@ -39,7 +60,10 @@ cifti_layout <- function(path, header, dim) {
   step <- suppressWarnings(as.double(rows[c("SeriesStep", "SeriesExponent")]))
   tr <- if (rows["SeriesUnit"] %in% "SECOND") step[1] * 10^step[2]
   list(
-    grid = c(plain_grid(dim[6]), cifti = as.character(map(1), options = character())),
+    grid = c(
+      plain_grid(dim[6]),
+      cifti = as.character(map(1), options = character())
+    ),
     tr = if (is_plausible_tr(tr)) signif(tr, 6) else NA_real_
   )
 }
@@ -53,8 +77,12 @@ lists_columns <- function(map, n) {
   field <- \(name) suppressWarnings(as.double(xml2::xml_attr(models, name)))
   counts <- field("IndexCount")
   sorted <- order(field("IndexOffset"))
-  is_surface <- xml2::xml_attr(models, "ModelType") %in% "CIFTI_MODEL_TYPE_SURFACE"
-  transform <- node_numbers(xml2::xml_find_first(map, "Volume/*[@MeterExponent]"))
+  is_surface <- xml2::xml_attr(models, "ModelType") %in%
+    "CIFTI_MODEL_TYPE_SURFACE"
+  transform <- node_numbers(xml2::xml_find_first(
+    map,
+    "Volume/*[@MeterExponent]"
+  ))
   isTRUE(all(
     c(field("IndexOffset")[sorted], n) == cumsum(c(0, counts[sorted])),
     lengths(lapply(models, node_numbers)) == counts * ifelse(is_surface, 1, 3),
@@ -69,7 +97,11 @@ node_numbers <- function(node) {
 
 # Each extension starts with its size and its code.
 cifti_extension <- function(path, header) {
-  bytes <- first_bytes(path, min(header$vox_offset, max_cifti_xml), is_gzip(path))
+  bytes <- first_bytes(
+    path,
+    min(header$vox_offset, max_cifti_xml),
+    is_gzip(path)
+  )
   at <- header$sizeof_hdr + 4
   repeat {
     field <- readBin(bytes[at + 1:8], "integer", 2, endian = header$endian)
@@ -86,30 +118,53 @@ cifti_extension <- function(path, header) {
 # voxels their `x`, `y` and `z` in millimetres.
 brainordinates <- function(grid) {
   map <- xml2::read_xml(charToRaw(grid$cifti))
-  places <- new_table(label = character(grid$dim), x = NA_real_, y = NA_real_, z = NA_real_)
+  places <- new_table(
+    label = character(grid$dim),
+    x = NA_real_,
+    y = NA_real_,
+    z = NA_real_
+  )
   if (is_parcellated(grid)) {
     places$label <- xml2::xml_attr(xml2::xml_find_all(map, "Parcel"), "Name")
   }
   for (model in xml2::xml_find_all(map, "BrainModel")) {
     fields <- xml2::xml_attrs(model)
-    rows <- as.double(fields["IndexOffset"]) + seq_len(as.double(fields["IndexCount"]))
+    rows <- as.double(fields["IndexOffset"]) +
+      seq_len(as.double(fields["IndexCount"]))
     name <- sub("CIFTI_STRUCTURE_", "", fields["BrainStructure"])
     if (fields["ModelType"] %in% "CIFTI_MODEL_TYPE_SURFACE") {
-      places$label[rows] <- sprintf("%s %.0f of %s", name, node_numbers(model), fields["SurfaceNumberOfVertices"])
+      places$label[rows] <- sprintf(
+        "%s %.0f of %s",
+        name,
+        node_numbers(model),
+        fields["SurfaceNumberOfVertices"]
+      )
       next
     }
     transform <- xml2::xml_find_first(map, "Volume/*")
     unit <- 10^(as.double(xml2::xml_attr(transform, "MeterExponent")) + 3)
-    mm <- unit * crossprod(matrix(node_numbers(transform), 4), rbind(matrix(node_numbers(model), 3), 1))
+    mm <- unit *
+      crossprod(
+        matrix(node_numbers(transform), 4),
+        rbind(matrix(node_numbers(model), 3), 1)
+      )
     places[rows, c("x", "y", "z")] <- t(mm[1:3, , drop = FALSE])
     # Rounding in the file must not decide a half.
     mm <- round(mm + 1e-3, 1) + 0
-    places$label[rows] <- sprintf("%s %g %g %g", name, mm[1, ], mm[2, ], mm[3, ])
+    places$label[rows] <- sprintf(
+      "%s %g %g %g",
+      name,
+      mm[1, ],
+      mm[2, ],
+      mm[3, ]
+    )
   }
   places
 }
 
-is_parcellated <- function(grid) grepl("CIFTI_INDEX_TYPE_PARCELS", grid$cifti, fixed = TRUE)
+is_parcellated <- function(grid) {
+  grepl("CIFTI_INDEX_TYPE_PARCELS", grid$cifti, fixed = TRUE)
+}
 
 # The place in `other` of each of the columns of `grid`, or NA.
 matching_columns <- function(grid, other) {
@@ -124,31 +179,60 @@ cifti_difference <- function(grid, reference) {
   }
   found <- matching_columns(grid, reference)
   if (anyNA(found)) {
-    sprintf("It has other vertices, voxels or parcels, such as %s.", brainordinates(grid)$label[is.na(found)][1])
+    sprintf(
+      "It has other vertices, voxels or parcels, such as %s.",
+      brainordinates(grid)$label[is.na(found)][1]
+    )
   } else if (!identical(found, seq_along(found))) {
     other_order
   }
 }
 
 maps_suffix <- function(grid) {
-  if (!is_cifti(grid)) ".nii.gz" else if (is_parcellated(grid)) ".pscalar.nii" else ".dscalar.nii"
+  if (!is_cifti(grid)) {
+    ".nii.gz"
+  } else if (is_parcellated(grid)) {
+    ".pscalar.nii"
+  } else {
+    ".dscalar.nii"
+  }
 }
 
 # The bytes before the values of a scalar file with maps of these names.
 cifti_header_bytes <- function(grid, names) {
   document <- xml2::xml_new_root("CIFTI", Version = "2")
   parent <- xml2::xml_add_child(document, "Matrix")
-  rows <- xml2::xml_add_child(parent, "MatrixIndicesMap", AppliesToMatrixDimension = "0", IndicesMapToDataType = "CIFTI_INDEX_TYPE_SCALARS")
+  rows <- xml2::xml_add_child(
+    parent,
+    "MatrixIndicesMap",
+    AppliesToMatrixDimension = "0",
+    IndicesMapToDataType = "CIFTI_INDEX_TYPE_SCALARS"
+  )
   for (name in gsub("[[:cntrl:]]", " ", enc2utf8(names))) {
-    xml2::xml_set_text(xml2::xml_add_child(xml2::xml_add_child(rows, "NamedMap"), "MapName"), name)
+    xml2::xml_set_text(
+      xml2::xml_add_child(xml2::xml_add_child(rows, "NamedMap"), "MapName"),
+      name
+    )
   }
   xml2::xml_add_child(parent, xml2::read_xml(charToRaw(grid$cifti)))
   xml <- charToRaw(enc2utf8(as.character(document)))
   size <- 16 * ceiling((length(xml) + 8) / 16)
-  intent <- if (is_parcellated(grid)) c(ConnParcelScalr = 3008) else c(ConnDenseScalar = 3006)
+  intent <- if (is_parcellated(grid)) {
+    c(ConnParcelScalr = 3008)
+  } else {
+    c(ConnDenseScalar = 3006)
+  }
   float_header_bytes(
-    list(pixdim = rep(1, 8), intent_code = intent, intent_name = utf8ToInt(names(intent))),
+    list(
+      pixdim = rep(1, 8),
+      intent_code = intent,
+      intent_name = utf8ToInt(names(intent))
+    ),
     c(1, 1, 1, 1, length(names), grid$dim),
-    c(writeBin(as.integer(c(size, cifti_code)), raw(), endian = "little"), xml, raw(size - 8 - length(xml)))
+    c(
+      writeBin(as.integer(c(size, cifti_code)), raw(), endian = "little"),
+      xml,
+      raw(size - 8 - length(xml))
+    )
   )
 }

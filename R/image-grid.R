@@ -125,7 +125,11 @@ in_millimetres <- function(grid) {
 voxel_sizes <- function(grid) sqrt(colSums(in_millimetres(grid)[, 1:3]^2))
 
 column_labels <- function(voxels, grid) {
-  if (is_cifti(grid)) brainordinates(grid)$label[voxels] else grid$names[voxels] %||% voxels
+  if (is_cifti(grid)) {
+    brainordinates(grid)$label[voxels]
+  } else {
+    grid$names[voxels] %||% voxels
+  }
 }
 
 # The `x`, `y` and `z` of voxels, which are NA where they have no place.
@@ -135,7 +139,8 @@ millimetres <- function(voxels, grid) {
   }
   positions <- matrix(NA_real_, 3, length(voxels))
   if (!is.null(grid$affine) && length(voxels) > 0) {
-    positions <- in_millimetres(grid) %*% rbind(t(arrayInd(voxels, grid$dim)) - 1, 1)
+    positions <- in_millimetres(grid) %*%
+      rbind(t(arrayInd(voxels, grid$dim)) - 1, 1)
   }
   list(x = positions[1, ], y = positions[2, ], z = positions[3, ])
 }

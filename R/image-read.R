@@ -92,7 +92,12 @@ open_file <- function(path) {
   image <- if (is_cifti_header(header)) {
     c(
       cifti_layout(files$header, header, dim),
-      list(label = label, n_volumes = dim[5], parts = list(part), is_series_major = dim[5] > 1)
+      list(
+        label = label,
+        n_volumes = dim[5],
+        parts = list(part),
+        is_series_major = dim[5] > 1
+      )
     )
   } else {
     new_image(label, dim, part, header)
@@ -145,7 +150,11 @@ header_dim <- function(header, path) {
   if (is.null(dim) || any(dim < 1)) {
     abort_file(path, "its header is corrupt, with impossible dimensions")
   }
-  volume <- if (is_cifti_header(header)) utils::tail(dim, 1) else first_three(dim)
+  volume <- if (is_cifti_header(header)) {
+    utils::tail(dim, 1)
+  } else {
+    first_three(dim)
+  }
   if (prod(volume) > max_grid_size) {
     abort_file(
       path,

@@ -15,10 +15,14 @@ require_format <- function(path, grid) {
   if (!is_cifti(grid)) {
     require_volume(grid)
     if (has_suffix(path, "\\.[dp](scalar|tseries|label)\\.nii$")) {
-      abort_input("{.file {path}} names a CIFTI file, and the maps are volumes.")
+      abort_input(
+        "{.file {path}} names a CIFTI file, and the maps are volumes."
+      )
     }
   } else if (!endsWith(tolower(path), maps_suffix(grid))) {
-    abort_input("Maps of CIFTI data need a path that ends in {maps_suffix(grid)}.")
+    abort_input(
+      "Maps of CIFTI data need a path that ends in {maps_suffix(grid)}."
+    )
   }
 }
 
@@ -43,7 +47,11 @@ outside_value <- function(rows) attr(rows, "outside") %||% 0
 
 # Writes to `draft` what belongs at `path`.
 write_image <- function(draft, rows, space, path) {
-  image <- if (is_cifti(space$grid)) cifti_image(rows, space) else nifti_image(rows, space)
+  image <- if (is_cifti(space$grid)) {
+    cifti_image(rows, space)
+  } else {
+    nifti_image(rows, space)
+  }
   image$outside <- outside_value(rows)
   image$gzip <- has_suffix(path, "\\.gz$")
   core(cpp_write_image, image, enc2native(draft), enc2native(path))
@@ -64,7 +72,10 @@ nifti_image <- function(rows, space) {
 cifti_image <- function(rows, space) {
   k <- nrow(rows)
   list(
-    header = cifti_header_bytes(space$grid, as.character(component_labels(rows))),
+    header = cifti_header_bytes(
+      space$grid,
+      as.character(component_labels(rows))
+    ),
     volumes = matrix(rows, 1),
     voxels = c(outer(seq_len(k), k * (space$voxels - 1L), `+`)),
     grid_size = k * grid_size(space$grid)

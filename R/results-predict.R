@@ -67,7 +67,12 @@ predict.neuroica_fit <- function(object, newdata = NULL, ...) {
       "The fit"
     )
   }
-  solver <- volume_solver(on_study(object$maps), study$space, on_study(rbind(object$weights)), intercept)
+  solver <- volume_solver(
+    on_study(object$maps),
+    study$space,
+    on_study(rbind(object$weights)),
+    intercept
+  )
   courses <- regress_volumes(study, solver, object$centred)
   if (length(courses) == 1) courses[[1]] else courses
 }

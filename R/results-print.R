@@ -72,7 +72,10 @@ print.neuroica_study <- function(x, ...) {
   )
   if (!is.null(runs[["dropped"]])) {
     shown <- Filter(\(column) !all(column %in% c(0, NA)), runs)
-    print_rows(shown[!names(shown) %in% c("path", "task", "tr", "tr_source", "baseline", "voxels")])
+    print_rows(shown[
+      !names(shown) %in%
+        c("path", "task", "tr", "tr_source", "baseline", "voxels")
+    ])
   }
   invisible(x)
 }
@@ -83,7 +86,9 @@ describe_cleaning <- function(study) {
     sprintf("first %d volumes dropped", options$drop),
     if (sum(study$runs$non_steady) > 0) "non-steady volumes censored",
     sprintf("censored above %g mm", options$scrub_fd),
-    if (!is.null(options$confounds)) sprintf("confounds (%s)", toString(options$confounds)),
+    if (!is.null(options$confounds)) {
+      sprintf("confounds (%s)", toString(options$confounds))
+    },
     sprintf("high-pass %g Hz", options$high_pass),
     sprintf("low-pass %g Hz", options$low_pass),
     sprintf("smoothed by %g mm", options$fwhm)

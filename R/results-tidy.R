@@ -82,7 +82,11 @@ tidy.neuroica_ica <- function(x, ...) {
 #' @rdname neuroica-tidiers
 #' @export
 tidy.neuroica_dual <- function(x, ...) {
-  subject_rows(check_version(x), component = x$components, amplitude = c(t(x$amplitude)))
+  subject_rows(
+    check_version(x),
+    component = x$components,
+    amplitude = c(t(x$amplitude))
+  )
 }
 
 # A table of these columns, with as many rows for each subject, between the IDs
@@ -90,7 +94,11 @@ tidy.neuroica_dual <- function(x, ...) {
 subject_rows <- function(x, ...) {
   table <- new_table(...)
   unit <- rep(seq_len(nrow(x$subjects)), each = nrow(table) / nrow(x$subjects))
-  others <- x$participants[unit, !names(x$participants) %in% names(table), drop = FALSE]
+  others <- x$participants[
+    unit,
+    !names(x$participants) %in% names(table),
+    drop = FALSE
+  ]
   list2DF(c(x$subjects[unit, , drop = FALSE], table, others))
 }
 

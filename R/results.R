@@ -18,7 +18,15 @@ new_result <- function(class, study, ...) {
 
 # A result with values for each subject of a dual regression.
 new_subject_result <- function(class, dual, ...) {
-  shared <- c("k", "components", "subjects", "participants", "numbered", "excluded", "options")
+  shared <- c(
+    "k",
+    "components",
+    "subjects",
+    "participants",
+    "numbered",
+    "excluded",
+    "options"
+  )
   result <- new_result(class, dual, ...)
   result[shared] <- dual[shared]
   result
@@ -76,8 +84,10 @@ spatial_maps.default <- function(x, ...) abort_no_components(x)
 time_courses.default <- function(x, ...) abort_no_components(x)
 
 abort_no_components <- function(x) {
-  abort_input("{.arg x} must be a fit, a dual regression or for maps a test, not
- {describe(x)}.")
+  abort_input(
+    "{.arg x} must be a fit, a dual regression or for maps a test, not
+ {describe(x)}."
+  )
 }
 
 #' @rdname spatial_maps

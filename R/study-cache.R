@@ -15,14 +15,31 @@ open_cache <- function(folder) {
 }
 
 run_files <- function(sources, setting, folder, is_cache) {
-  keys <- if (is_cache) vapply(sources, run_key, "", setting) else seq_along(sources)
+  keys <- if (is_cache) {
+    vapply(sources, run_key, "", setting)
+  } else {
+    seq_along(sources)
+  }
   entries <- dir(folder, "\\.run$")
   files <- vapply(keys, cached_file, "", folder, entries, USE.NAMES = FALSE)
   wanted <- which(is.na(files))
   # An interrupt loses the batch at hand, and each batch ends with idle threads.
-  size <- if (has_workers()) 1 else engine_info()$threads * if (is_cache) 2 else 10
-  batches <- lapply(in_chunks(wanted, size), \(i) list(sources = sources[i], keys = keys[i]))
-  files[wanted] <- unlist(on_workers(batches, write_runs, setting, folder, is_cache, stage = "Reading runs"))
+  size <- if (has_workers()) {
+    1
+  } else {
+    engine_info()$threads * if (is_cache) 2 else 10
+  }
+  batches <- lapply(in_chunks(wanted, size), \(i) {
+    list(sources = sources[i], keys = keys[i])
+  })
+  files[wanted] <- unlist(on_workers(
+    batches,
+    write_runs,
+    setting,
+    folder,
+    is_cache,
+    stage = "Reading runs"
+  ))
   if (!all(file.exists(files))) {
     abort_input(c(
       "The runs stored in {.file {folder}} are not there.",
@@ -48,11 +65,18 @@ run_key <- function(source, setting) {
     setting
   )
   # Version 2 of R's format does not depend on how a vector is held.
-  rlang::hash(serialize(list(store_version, .Platform$endian, inputs), NULL, version = 2)[-(1:14)])
+  rlang::hash(serialize(
+    list(store_version, .Platform$endian, inputs),
+    NULL,
+    version = 2
+  )[-(1:14)])
 }
 
 cached_file <- function(key, folder, entries) {
-  for (path in file.path(folder, entries[startsWith(entries, paste0(key, "-"))])) {
+  for (path in file.path(
+    folder,
+    entries[startsWith(entries, paste0(key, "-"))]
+  )) {
     if (identical(path, entry_path(folder, key, path))) {
       return(path)
     }
@@ -88,7 +112,9 @@ source_files <- function(source) {
   unique(unlist(lapply(parts, \(part) part$path)))
 }
 
-file_stamps <- function(paths) paste(file.size(paths), as.double(file.mtime(paths)))
+file_stamps <- function(paths) {
+  paste(file.size(paths), as.double(file.mtime(paths)))
+}
 
 # Checksums, unlike times, survive a copy to another machine.
 with_checksums <- function(source) {

@@ -4,7 +4,16 @@
 #   confounds  a row for each kept volume
 #   cosines    the orders of the cosines to remove, over those n volumes
 
-cleaning_options <- function(drop, fwhm, confounds, high_pass, low_pass, scrub_fd, max_mean_fd, min_volumes) {
+cleaning_options <- function(
+  drop,
+  fwhm,
+  confounds,
+  high_pass,
+  low_pass,
+  scrub_fd,
+  max_mean_fd,
+  min_volumes
+) {
   positive <- function(x, arg, max = Inf) {
     if (!is.null(x) && check_number(x, arg, max = max) > 0) as.double(x)
   }
@@ -17,17 +26,23 @@ cleaning_options <- function(drop, fwhm, confounds, high_pass, low_pass, scrub_f
     low_pass = limit(low_pass, "low_pass"),
     scrub_fd = limit(scrub_fd, "scrub_fd"),
     max_mean_fd = limit(max_mean_fd, "max_mean_fd"),
-    min_volumes = if (!is.null(min_volumes)) check_count(min_volumes, "min_volumes")
+    min_volumes = if (!is.null(min_volumes)) {
+      check_count(min_volumes, "min_volumes")
+    }
   )
   if (isTRUE(options$high_pass >= options$low_pass)) {
-    abort_input("{.arg high_pass} must be below {.arg low_pass}. Both are in Hz.")
+    abort_input(
+      "{.arg high_pass} must be below {.arg low_pass}. Both are in Hz."
+    )
   }
   options[lengths(options) > 0]
 }
 
 # Names of strategies and columns, as opposed to a table or a path for each run.
 is_confound_names <- function(x) {
-  is.character(x) && is.null(dim(x)) && !any(grepl("[/\\\\]|\\.(tsv|csv|txt|par|1D)$", x))
+  is.character(x) &&
+    is.null(dim(x)) &&
+    !any(grepl("[/\\\\]|\\.(tsv|csv|txt|par|1D)$", x))
 }
 
 # Gives the `runs` with what each lost, and the `sources` with their cleaning.
@@ -38,7 +53,9 @@ plan_cleaning <- function(sources, runs, options) {
     runs$freedom <- runs$volumes - 1L
     return(list(runs = runs, sources = sources))
   }
-  given <- if (!is.null(options$confounds) && !is_confound_names(options$confounds)) {
+  given <- if (
+    !is.null(options$confounds) && !is_confound_names(options$confounds)
+  ) {
     own <- options$confounds
     for_each_run(if (is.numeric(own)) list(own) else own, runs, "confounds")
   }
@@ -49,7 +66,11 @@ plan_cleaning <- function(sources, runs, options) {
     plan_run(sources[[i]], runs$tr[i], given[[i]], options)
   })
   summary <- do.call(rbind, lapply(plans, \(plan) plan$summary))
-  sources <- Map(\(source, plan) c(source, list(cleaning = plan$cleaning)), sources, plans)
+  sources <- Map(
+    \(source, plan) c(source, list(cleaning = plan$cleaning)),
+    sources,
+    plans
+  )
   list(runs = cbind(runs, summary), sources = sources)
 }
 
@@ -67,24 +88,46 @@ require_below_nyquist <- function(options, tr) {
 
 plan_run <- function(source, tr, given, options) {
   given <- if (!is.null(given)) read_confounds(given, source)
-  table <- if (!is.null(source$confounds)) read_confounds(source$confounds, source) else given
+  table <- if (!is.null(source$confounds)) {
+    read_confounds(source$confounds, source)
+  } else {
+    given
+  }
   drop <- min(options$drop %||% 0L, source$n_volumes)
   volumes <- drop + seq_len(source$n_volumes - drop)
   fd <- run_displacement(table, source, options)
-  non_steady <- if (!is.null(table)) intersect(non_steady_volumes(table), volumes)
-  moved <- setdiff(intersect(which(fd > (options$scrub_fd %||% Inf)), volumes), non_steady)
+  non_steady <- if (!is.null(table)) {
+    intersect(non_steady_volumes(table), volumes)
+  }
+  moved <- setdiff(
+    intersect(which(fd > (options$scrub_fd %||% Inf)), volumes),
+    non_steady
+  )
   kept <- setdiff(volumes, c(non_steady, moved))
   # fMRIPrep's own high-pass is at 128 s.
-  drifts <- isTRUE((source$n_volumes - length(non_steady)) * tr >= 128 + 10 * tr) &&
+  drifts <- isTRUE(
+    (source$n_volumes - length(non_steady)) * tr >= 128 + 10 * tr
+  ) &&
     !isTRUE(options$high_pass >= 1 / 128)
   cleaning <- list(
     kept = kept,
     drop = drop,
     n = length(volumes),
-    confounds = run_confounds(table, given, options$confounds, drifts, kept, source),
+    confounds = run_confounds(
+      table,
+      given,
+      options$confounds,
+      drifts,
+      kept,
+      source
+    ),
     cosines = stop_band(length(volumes), tr, options)
   )
-  freedom <- if (length(kept) > 0) length(kept) - nuisance_qr(cleaning)$rank else 0L
+  freedom <- if (length(kept) > 0) {
+    length(kept) - nuisance_qr(cleaning)$rank
+  } else {
+    0L
+  }
   list(
     cleaning = if (freedom < source$n_volumes - 1) cleaning,
     summary = new_table(
@@ -95,7 +138,11 @@ plan_run <- function(source, tr, given, options) {
       confounds = ncol(cleaning$confounds),
       cosines = length(cleaning$cosines),
       freedom = freedom,
-      mean_fd = if (any(!is.na(fd[volumes]))) mean(fd[volumes], na.rm = TRUE) else NA_real_
+      mean_fd = if (any(!is.na(fd[volumes]))) {
+        mean(fd[volumes], na.rm = TRUE)
+      } else {
+        NA_real_
+      }
     )
   )
 }
@@ -126,7 +173,11 @@ run_confounds <- function(table, given, wanted, drifts, kept, source) {
            {.field confounds} column."
     ))
   }
-  columns <- if (is.null(given)) chosen_confounds(table, wanted, drifts) else numeric_columns(given)
+  columns <- if (is.null(given)) {
+    chosen_confounds(table, wanted, drifts)
+  } else {
+    numeric_columns(given)
+  }
   # A difference has no first value.
   columns[1, is.na(columns[1, ])] <- 0
   columns <- columns[kept, , drop = FALSE]
@@ -144,7 +195,9 @@ run_confounds <- function(table, given, wanted, drifts, kept, source) {
 stop_band <- function(n, tr, options) {
   order <- seq_len(max(n - 1, 0))
   edge <- \(hertz) 2 * n * tr * hertz * (1 + 1e-9)
-  below <- if (!is.null(options$high_pass)) order[order <= edge(options$high_pass)]
+  below <- if (!is.null(options$high_pass)) {
+    order[order <= edge(options$high_pass)]
+  }
   above <- if (!is.null(options$low_pass)) order[order > edge(options$low_pass)]
   as.integer(c(below, above))
 }
@@ -162,7 +215,10 @@ nuisance_qr <- function(cleaning) {
 }
 
 orthonormal_columns <- function(decomposition, columns) {
-  qr.qy(decomposition, outer(seq_len(nrow(decomposition$qr)), columns, `==`) + 0)
+  qr.qy(
+    decomposition,
+    outer(seq_len(nrow(decomposition$qr)), columns, `==`) + 0
+  )
 }
 
 nuisance_basis <- function(cleaning, n_kept) {
@@ -184,7 +240,10 @@ projection <- function(cleaning) {
   n <- length(cleaning$kept)
   keeps <- n - rank < rank - 1
   list(
-    basis = orthonormal_columns(decomposition, if (keeps) (rank + 1):n else 2:rank),
+    basis = orthonormal_columns(
+      decomposition,
+      if (keeps) (rank + 1):n else 2:rank
+    ),
     keeps = keeps,
     freedom = n - rank
   )
@@ -204,7 +263,10 @@ exclude_runs <- function(plan, options) {
   list(
     runs = rows(runs, kept),
     sources = plan$sources[kept],
-    excluded = rows(cbind(runs, position = seq_along(kept), reason = reasons), !kept)
+    excluded = rows(
+      cbind(runs, position = seq_along(kept), reason = reasons),
+      !kept
+    )
   )
 }
 
@@ -216,15 +278,21 @@ exclusion_reasons <- function(runs, labels, options) {
     abort_input("Every run has {.or {unique(reasons)}}, so none is left.")
   }
   for (reason in unique(reasons[!is.na(reasons)])) {
-    excluded <- cli::cli_vec(labels[reasons %in% reason], list(`vec-trunc` = 100))
+    excluded <- cli::cli_vec(
+      labels[reasons %in% reason],
+      list(`vec-trunc` = 100)
+    )
     inform_user(c(`!` = "Excluded for {reason}: {excluded}."))
   }
   reasons
 }
 
 require_freedom <- function(runs, labels, options) {
-  censored <- runs$n_kept < (runs$volumes - runs$dropped) / 5 & is.null(options$min_volumes)
-  spent <- which(censored | (runs$freedom < 2 & runs$freedom < runs$volumes - 1))
+  censored <- runs$n_kept < (runs$volumes - runs$dropped) / 5 &
+    is.null(options$min_volumes)
+  spent <- which(
+    censored | (runs$freedom < 2 & runs$freedom < runs$volumes - 1)
+  )
   if (length(spent) > 0) {
     abort_input(c(
       "Cleaning leaves too little of {labels[spent]}.",
@@ -242,8 +310,16 @@ with_motion <- function(participants, runs) {
     return(participants)
   }
   own <- list(
-    mean_fd = if (!all(is.na(runs$mean_fd))) c(average_runs(runs$mean_fd, runs$volumes - runs$dropped, runs)),
-    n_kept = c(rowsum(runs$n_kept, subject_units(runs)$of_run), use.names = FALSE)
+    mean_fd = if (!all(is.na(runs$mean_fd))) {
+      c(average_runs(runs$mean_fd, runs$volumes - runs$dropped, runs))
+    },
+    n_kept = c(
+      rowsum(runs$n_kept, subject_units(runs)$of_run),
+      use.names = FALSE
+    )
   )
-  list2DF(c(participants, own[lengths(own) > 0 & !names(own) %in% names(participants)]))
+  list2DF(c(
+    participants,
+    own[lengths(own) > 0 & !names(own) %in% names(participants)]
+  ))
 }

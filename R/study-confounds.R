@@ -6,7 +6,9 @@ confound_key <- function(names) {
   sub("^([xyz])$", "trans\\1", keys)
 }
 
-motion_columns <- c(outer(c("x", "y", "z"), c("trans_", "rot_"), \(a, b) paste0(b, a)))
+motion_columns <- c(outer(c("x", "y", "z"), c("trans_", "rot_"), \(a, b) {
+  paste0(b, a)
+}))
 
 # A data frame of `n_volumes` rows, with a `label` and perhaps a `path`.
 read_confounds <- function(input, source) {
@@ -19,8 +21,15 @@ read_confounds <- function(input, source) {
   } else if (is.data.frame(input)) {
     table <- as.data.frame(input)
   } else {
-    values <- if (is_plain_vector(input)) cbind(input, deparse.level = 0) else input
-    table <- as.data.frame(as_numeric_matrix(values, paste("The confounds of", source$label)))
+    values <- if (is_plain_vector(input)) {
+      cbind(input, deparse.level = 0)
+    } else {
+      input
+    }
+    table <- as.data.frame(as_numeric_matrix(
+      values,
+      paste("The confounds of", source$label)
+    ))
   }
   if (nrow(table) != source$n_volumes) {
     abort_input(c(
@@ -35,7 +44,10 @@ read_confounds <- function(input, source) {
 # A motion file has no header. Only its name tells which columns are rotations,
 # and in which unit.
 with_motion_names <- function(table, path) {
-  if (!identical(names(table), paste0("V", 1:6)) || !all(vapply(table, is.numeric, NA))) {
+  if (
+    !identical(names(table), paste0("V", 1:6)) ||
+      !all(vapply(table, is.numeric, NA))
+  ) {
     return(table)
   }
   if (grepl("^rp_", basename(path))) {
@@ -55,7 +67,10 @@ has_confounds <- function(table, names) {
 
 confound_columns <- function(table, names, purpose) {
   found <- match(names, names(table))
-  found[is.na(found)] <- match(confound_key(names), confound_key(names(table)))[is.na(found)]
+  found[is.na(found)] <- match(
+    confound_key(names),
+    confound_key(names(table))
+  )[is.na(found)]
   if (anyNA(found)) {
     abort_input(c(
       "{purpose} needs {.field {names[is.na(found)]}} in {attr(table, 'label')}.",
@@ -72,13 +87,24 @@ numeric_columns <- function(table, columns = seq_along(table)) {
 }
 
 numbered_columns <- function(table, stem) {
-  found <- grep(paste0("^", stem, "[0-9]+$"), confound_key(names(table)), value = TRUE)
-  names(table)[match(found[order(as.double(sub(stem, "", found)))], confound_key(names(table)))]
+  found <- grep(
+    paste0("^", stem, "[0-9]+$"),
+    confound_key(names(table)),
+    value = TRUE
+  )
+  names(table)[match(
+    found[order(as.double(sub(stem, "", found)))],
+    confound_key(names(table))
+  )]
 }
 
 motion_parameters <- function(table, purpose) {
   unnamed <- identical(names(table), paste0("V", 1:6))
-  confound_columns(table, if (unnamed) names(table) else motion_columns, purpose)
+  confound_columns(
+    table,
+    if (unnamed) names(table) else motion_columns,
+    purpose
+  )
 }
 
 # Each takes a table, words for its errors, and whether a drift is left to model.
@@ -94,13 +120,23 @@ strategies <- list(
     steps <- rbind(0, diff(motion))
     `colnames<-`(cbind(motion, steps, motion^2, steps^2), names)
   },
-  tissue = \(table, purpose, drifts) confound_columns(table, c("white_matter", "csf"), purpose),
-  global = \(table, purpose, drifts) confound_columns(table, "global_signal", purpose),
+  tissue = \(table, purpose, drifts) {
+    confound_columns(table, c("white_matter", "csf"), purpose)
+  },
+  global = \(table, purpose, drifts) {
+    confound_columns(table, "global_signal", purpose)
+  },
   # fMRIPrep finds these after a high-pass, so its cosines must go with them.
   acompcor = function(table, purpose, drifts) {
     or_first <- \(names, first) if (length(names) > 0) names else first
-    components <- or_first(utils::head(combined_compcor(table), 6), "a_comp_cor_00")
-    cosines <- or_first(numbered_columns(table, "cosine"), if (drifts) "cosine00")
+    components <- or_first(
+      utils::head(combined_compcor(table), 6),
+      "a_comp_cor_00"
+    )
+    cosines <- or_first(
+      numbered_columns(table, "cosine"),
+      if (drifts) "cosine00"
+    )
     confound_columns(table, c(components, cosines), purpose)
   }
 )
@@ -123,7 +159,11 @@ chosen_confounds <- function(table, wanted, drifts) {
   columns <- lapply(wanted, function(name) {
     purpose <- paste0('`confounds = "', name, '"`')
     strategy <- strategies[[tolower(name)]]
-    if (is.null(strategy)) confound_columns(table, name, purpose) else strategy(table, purpose, drifts)
+    if (is.null(strategy)) {
+      confound_columns(table, name, purpose)
+    } else {
+      strategy(table, purpose, drifts)
+    }
   })
   columns <- do.call(cbind, columns)
   columns[, !duplicated(colnames(columns)), drop = FALSE]
@@ -142,6 +182,9 @@ framewise_displacement <- function(table) {
 }
 
 non_steady_volumes <- function(table) {
-  flags <- confound_columns(table, numbered_columns(table, "nonsteadystateoutlier"))
+  flags <- confound_columns(
+    table,
+    numbered_columns(table, "nonsteadystateoutlier")
+  )
   which(rowSums(flags != 0, na.rm = TRUE) > 0)
 }

@@ -42,11 +42,17 @@ find_runs <- function(dir, task = NULL, space = NULL, ...) {
   }
   if (is.null(filters$desc) && "preproc" %in% runs[["desc"]]) {
     # Surface runs have no `desc`.
-    runs <- runs[runs$desc %in% "preproc" | runs$format == "cifti", , drop = FALSE]
+    runs <- runs[
+      runs$desc %in% "preproc" | runs$format == "cifti",
+      ,
+      drop = FALSE
+    ]
   }
   require_one_kind(runs, filters)
   entity <- \(name) runs[[name]] %||% NA_character_
-  label <- \(name) ifelse(is.na(entity(name)), NA_character_, paste0(name, "-", entity(name)))
+  label <- \(name) {
+    ifelse(is.na(entity(name)), NA_character_, paste0(name, "-", entity(name)))
+  }
   new_table(
     path = runs$path,
     subject = label("sub"),
@@ -54,7 +60,11 @@ find_runs <- function(dir, task = NULL, space = NULL, ...) {
     task = entity("task"),
     run = entity("run"),
     confounds = companions(runs, files, "confounds"),
-    mask = ifelse(runs$format == "cifti", NA_character_, companions(runs, files, "mask", c("space", "cohort", "res"))),
+    mask = ifelse(
+      runs$format == "cifti",
+      NA_character_,
+      companions(runs, files, "mask", c("space", "cohort", "res"))
+    ),
     sidecar = companions(runs, files, "sidecar")
   )
 }
@@ -64,7 +74,14 @@ entity_filters <- function(filters) {
   if (!all(nzchar(names(filters)), vapply(filters, is.atomic, NA))) {
     abort_input("Give entities by name, with their values: {.code run = 1}.")
   }
-  long <- c(subject = "sub", session = "ses", resolution = "res", density = "den", direction = "dir", acquisition = "acq")
+  long <- c(
+    subject = "sub",
+    session = "ses",
+    resolution = "res",
+    density = "den",
+    direction = "dir",
+    acquisition = "acq"
+  )
   aliased <- names(filters) %in% names(long)
   names(filters)[aliased] <- long[names(filters)[aliased]]
   filters
@@ -85,26 +102,46 @@ bids_files <- function(folder) {
   inside <- \(folders, pattern) dir(folders, pattern, full.names = TRUE)
   subjects <- inside(folder, "^sub-")
   levels <- c(subjects, inside(subjects, "^ses-"))
-  paths <- inside(c(folder, levels, file.path(levels, "func")), paste(bids_suffixes, collapse = "|"))
+  paths <- inside(
+    c(folder, levels, file.path(levels, "func")),
+    paste(bids_suffixes, collapse = "|")
+  )
   # Leading zeros put run 2 before run 10.
-  padded <- gsub("0*([0-9]{9})", "\\1", gsub("([0-9]+)", "00000000\\1", basename(paths)))
+  padded <- gsub(
+    "0*([0-9]{9})",
+    "\\1",
+    gsub("([0-9]+)", "00000000\\1", basename(paths))
+  )
   paths <- paths[order(padded, method = "radix")]
   kind <- character(length(paths))
   for (name in names(bids_suffixes)) {
     kind[grepl(bids_suffixes[[name]], basename(paths))] <- name
   }
-  pairs <- regmatches(basename(paths), gregexpr("[[:alnum:]]+-[[:alnum:]+]+", basename(paths)))
+  pairs <- regmatches(
+    basename(paths),
+    gregexpr("[[:alnum:]]+-[[:alnum:]+]+", basename(paths))
+  )
   keys <- sub("^variant$", "desc", sub("-.*", "", unlist(pairs)))
-  entities <- lapply(rlang::set_names(union(c("sub", "desc"), keys)), function(key) {
-    values <- rep(NA_character_, length(paths))
-    values[rep(seq_along(paths), lengths(pairs))[keys == key]] <- sub(".*-", "", unlist(pairs)[keys == key])
-    values
-  })
+  entities <- lapply(
+    rlang::set_names(union(c("sub", "desc"), keys)),
+    function(key) {
+      values <- rep(NA_character_, length(paths))
+      values[rep(seq_along(paths), lengths(pairs))[keys == key]] <- sub(
+        ".*-",
+        "",
+        unlist(pairs)[keys == key]
+      )
+      values
+    }
+  )
   old <- is.na(entities$desc) & grepl("_preproc\\.nii", basename(paths))
   entities$desc[old] <- "preproc"
   entities$desc[kind %in% c("mask", "confounds")] <- NA
   format <- ifelse(endsWith(paths, ".dtseries.nii"), "cifti", "nifti")
-  files <- list2DF(c(list(path = paths, kind = kind, format = format), entities[!names(entities) %in% file_columns]))
+  files <- list2DF(c(
+    list(path = paths, kind = kind, format = format),
+    entities[!names(entities) %in% file_columns]
+  ))
   files[!is.na(files$sub) | files$kind == "sidecar", , drop = FALSE]
 }
 
@@ -126,17 +163,25 @@ keep_matching <- function(runs, entity, wanted) {
 scan_entities <- c("sub", "ses", "run", "acq", "dir", "ce")
 
 require_one_kind <- function(runs, filters) {
-  fixed <- setdiff(names(runs), c("path", "kind", scan_entities, intersect("task", names(filters))))
+  fixed <- setdiff(
+    names(runs),
+    c("path", "kind", scan_entities, intersect("task", names(filters)))
+  )
   values <- Filter(\(found) length(found) > 1, lapply(runs[fixed], unique))
   if (length(values) > 0) {
-    choices <- sprintf("{.field {names(values)[%1$d]}}: {.val {values[[%1$d]]}}", seq_along(values))
+    choices <- sprintf(
+      "{.field {names(values)[%1$d]}}: {.val {values[[%1$d]]}}",
+      seq_along(values)
+    )
     abort_input(c(
       "Several kinds of run match. Choose one value of each:",
       stats::setNames(choices, rep("*", length(choices)))
     ))
   }
   keys <- row_keys(runs[setdiff(names(runs), "path")])
-  twins <- runs$path[keys == keys[duplicated(keys)][1] & anyDuplicated(keys) > 0]
+  twins <- runs$path[
+    keys == keys[duplicated(keys)][1] & anyDuplicated(keys) > 0
+  ]
   if (length(twins) > 0) {
     abort_input("{.file {twins}} are the same run. Remove one.")
   }
@@ -156,7 +201,8 @@ companions <- function(runs, files, kind, shared = character()) {
     function(i) {
       near <- c(by_subject[[runs$sub[i]]], general)
       own <- values[, near, drop = FALSE]
-      fits <- (own == wanted[i, ]) %in% TRUE |
+      fits <- (own == wanted[i, ]) %in%
+        TRUE |
         (is.na(own) & !(entities %in% shared & !is.na(wanted[i, ])))
       scores <- ifelse(colSums(!fits) == 0, colSums(!is.na(own)), NA)
       c(files$path[near[which.max(scores)]], NA_character_)[1]

@@ -30,9 +30,12 @@ with_unused <- function(maps, space, fill = 0) {
 # The grid, and the voxels of the given mask or NULL.
 study_layout <- function(sources, mask) {
   is_matrix <- vapply(sources, \(source) !is.null(source$matrix), NA)
-  grid <- if (!all(is_matrix)) require_one_grid(sources[!is_matrix], reorders = TRUE)
+  grid <- if (!all(is_matrix)) {
+    require_one_grid(sources[!is_matrix], reorders = TRUE)
+  }
   matrices <- lapply(sources[is_matrix], function(source) {
-    columns <- source$grid %||% plain_grid(ncol(source$matrix), colnames(source$matrix))
+    columns <- source$grid %||%
+      plain_grid(ncol(source$matrix), colnames(source$matrix))
     list(label = source$label, grid = columns)
   })
   columns <- if (any(is_matrix)) require_one_grid(matrices)
@@ -89,9 +92,16 @@ read_mask <- function(mask, grid) {
 placed_source <- function(source, layout) {
   if (is_cifti(source$grid) && !identical(source$grid, layout$grid)) {
     columns <- seq_len(grid_size(layout$grid))
-    source$order <- matching_voxels(columns, source$grid, layout$grid, source$label)
+    source$order <- matching_voxels(
+      columns,
+      source$grid,
+      layout$grid,
+      source$label
+    )
   }
-  source$mask <- if (!is.null(source$mask) && is.null(layout$mask) && is_volume(layout$grid)) {
+  source$mask <- if (
+    !is.null(source$mask) && is.null(layout$mask) && is_volume(layout$grid)
+  ) {
     mask <- open_file(check_path(source$mask, "mask"))
     matching_voxels(1, layout$grid, mask$grid, paste("The mask", mask$label))
     mask[c("path", "parts")]
@@ -139,7 +149,11 @@ choose_voxels <- function(study) {
 }
 
 in_mask <- function(voxels, mask) {
-  if (is.null(mask) || identical(voxels, mask)) voxels else voxels[voxels %in% mask]
+  if (is.null(mask) || identical(voxels, mask)) {
+    voxels
+  } else {
+    voxels[voxels %in% mask]
+  }
 }
 
 # A column with no finite value lies outside the brain. One with some has gaps.
@@ -147,9 +161,15 @@ require_whole_columns <- function(source, kinds, study) {
   if (is.null(source$matrix) || length(kinds$not_finite) == 0) {
     return(invisible())
   }
-  suspects <- match(in_mask(kinds$not_finite, study$mask), matrix_voxels(source$matrix, study))
+  suspects <- match(
+    in_mask(kinds$not_finite, study$mask),
+    matrix_voxels(source$matrix, study)
+  )
   kept <- source$cleaning$kept %||% seq_len(source$n_volumes)
-  column <- Find(\(column) any(is.finite(source$matrix[kept, column])), suspects)
+  column <- Find(
+    \(column) any(is.finite(source$matrix[kept, column])),
+    suspects
+  )
   if (is.null(column)) {
     return(invisible())
   }
@@ -183,7 +203,11 @@ report_mask <- function(study, counts, varying_in, automatic) {
   common <- counts >= nrow(study$runs) / 2
   lost <- numeric(nrow(study$runs))
   if (sum(common) > kept) {
-    lost <- vapply(seq_along(lost), \(i) sum(common) - sum(common[varying_in(i)]), 0)
+    lost <- vapply(
+      seq_along(lost),
+      \(i) sum(common) - sum(common[varying_in(i)]),
+      0
+    )
   }
   costly <- paste0(run_labels(study), " (", format_count(lost), ")")[
     lost > 0.05 * sum(common)

@@ -85,7 +85,9 @@ table_entries <- function(runs) {
   # A column with no value at all says that the study has no such level.
   columns <- columns[columns == "subject" | colSums(!is.na(runs[columns])) > 0]
   ids <- Map(
-    \(ids, name) if (name %in% names(id_columns)) check_ids(ids, name) else as_id(ids),
+    \(ids, name) {
+      if (name %in% names(id_columns)) check_ids(ids, name) else as_id(ids)
+    },
     runs[columns],
     columns
   )
@@ -194,14 +196,22 @@ for_each_run <- function(x, runs, arg, shared = FALSE, excluded = NULL) {
 
 # By the entities in the files' names and by the items' own, or else NULL.
 order_by_names <- function(items, runs, arg) {
-  paths <- vapply(items, \(x) if (rlang::is_string(x)) x else NA_character_, "", USE.NAMES = FALSE)
+  paths <- vapply(
+    items,
+    \(x) if (rlang::is_string(x)) x else NA_character_,
+    "",
+    USE.NAMES = FALSE
+  )
   entities <- c("sub", "ses", "task", "acq", "dir", "run")
   given <- lapply(entities, name_entity, paths = paths)
   wanted <- lapply(entities, name_entity, paths = runs$path)
   wanted[[1]] <- runs$subject
   wanted[[2]] <- runs[["session"]] %||% wanted[[2]]
   # sapply() names its results by their inputs, which are no IDs.
-  if (!is.null(names(items)) && any(canonical_id(names(items)) %in% canonical_id(runs$subject))) {
+  if (
+    !is.null(names(items)) &&
+      any(canonical_id(names(items)) %in% canonical_id(runs$subject))
+  ) {
     given[[1]] <- names(items)
   }
   known <- !vapply(given, anyNA, NA) & !vapply(wanted, anyNA, NA)

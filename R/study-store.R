@@ -35,12 +35,24 @@ fill_store <- function(study) {
     core(cpp_matrix_run, source$matrix, matrix_voxels(source$matrix, study))
   })
   if (!all(as_is)) {
-    setting <- list(grid = study$grid, mask = study$mask, fwhm = study$options$fwhm)
+    setting <- list(
+      grid = study$grid,
+      mask = study$mask,
+      fwhm = study$options$fwhm
+    )
     folder <- store_folder(study, !as_is)
     if (is.null(folder)) {
-      runs[!as_is] <- core(cpp_prepare_runs, lapply(sources[!as_is], run_recipe, setting))
+      runs[!as_is] <- core(
+        cpp_prepare_runs,
+        lapply(sources[!as_is], run_recipe, setting)
+      )
     } else {
-      files[!as_is] <- run_files(sources[!as_is], setting, folder, !is.null(study$cache))
+      files[!as_is] <- run_files(
+        sources[!as_is],
+        setting,
+        folder,
+        !is.null(study$cache)
+      )
       runs[!as_is] <- lapply(enc2native(files[!as_is]), cpp_open_run)
     }
   }
@@ -54,7 +66,11 @@ store_folder <- function(study, runs) {
     return(open_cache(study$cache))
   }
   # Until it is decoded, a brain is taken to fill half its grid.
-  voxels <- if (is.null(study$mask)) grid_size(study$grid) / 2 else length(study$mask)
+  voxels <- if (is.null(study$mask)) {
+    grid_size(study$grid) / 2
+  } else {
+    length(study$mask)
+  }
   bytes <- 4 * voxels * sum(study$runs$n_kept[runs])
   # R's collector cannot see a store's size, and lets dead ones pile up.
   if (bytes > 1e8) {
@@ -94,10 +110,13 @@ run_recipe <- function(source, setting) {
     grid_size = grid_size(grid),
     n_volumes = source$n_volumes,
     kept = source$cleaning$kept %||% seq_len(source$n_volumes),
-    mask = setting$mask %||% if (!is.null(source$mask)) read_mask(source$mask$path, grid)$mask,
+    mask = setting$mask %||%
+      if (!is.null(source$mask)) read_mask(source$mask$path, grid)$mask,
     projection = projection(source$cleaning),
     dim = grid$dim,
-    sigmas = if (!is.null(setting$fwhm)) setting$fwhm / sqrt(8 * log(2)) / voxel_sizes(grid)
+    sigmas = if (!is.null(setting$fwhm)) {
+      setting$fwhm / sqrt(8 * log(2)) / voxel_sizes(grid)
+    }
   )
   if (!is.null(source$matrix)) {
     recipe$series_voxels <- matrix_voxels(source$matrix, setting)
@@ -112,12 +131,19 @@ run_recipe <- function(source, setting) {
 
 # The voxels that a matrix's columns stand for.
 matrix_voxels <- function(values, layout) {
-  if (ncol(values) == length(layout$mask)) layout$mask else seq_len(ncol(values))
+  if (ncol(values) == length(layout$mask)) {
+    layout$mask
+  } else {
+    seq_len(ncol(values))
+  }
 }
 
 # Some of a study's runs, with no more than a worker needs to read them.
 study_part <- function(study, runs) {
-  store <- list(runs = stored_runs(study)[runs], files = study$store$files[runs])
+  store <- list(
+    runs = stored_runs(study)[runs],
+    files = study$store$files[runs]
+  )
   list(
     is_part = TRUE,
     runs = study$runs[runs, , drop = FALSE],

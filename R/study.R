@@ -124,12 +124,26 @@ fmri_study <- function(
   cache = NULL
 ) {
   check_flag(rescale, "rescale")
-  options <- cleaning_options(drop, fwhm, confounds, high_pass, low_pass, scrub_fd, max_mean_fd, min_volumes)
+  options <- cleaning_options(
+    drop,
+    fwhm,
+    confounds,
+    high_pass,
+    low_pass,
+    scrub_fd,
+    max_mean_fd,
+    min_volumes
+  )
   cache <- if (!is.null(cache)) check_path(cache, "cache")
   opened <- open_runs(runs)
   table <- cbind(opened$table, repetition_times(opened$sources, tr))
   plan <- exclude_runs(plan_cleaning(opened$sources, table, options), options)
-  participants <- study_participants(participants, plan$runs, opened$numbered, nrow(plan$excluded))
+  participants <- study_participants(
+    participants,
+    plan$runs,
+    opened$numbered,
+    nrow(plan$excluded)
+  )
   layout <- study_layout(plan$sources, mask)
   if (!is.null(options$fwhm)) {
     require_voxel_sizes(layout$grid)
@@ -192,7 +206,10 @@ check_tr <- function(tr, n_runs) {
 
 repetition_times <- function(sources, tr) {
   if (!is.null(tr)) {
-    return(new_table(tr = check_tr(tr, length(sources)), tr_source = "argument"))
+    return(new_table(
+      tr = check_tr(tr, length(sources)),
+      tr_source = "argument"
+    ))
   }
   sidecar <- vapply(sources, sidecar_tr, 0)
   header <- vapply(sources, \(source) source$tr, 0)

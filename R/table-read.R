@@ -112,7 +112,10 @@ require_no_numbers <- function(text, name) {
     ))
   }
   # Codes, such as sites "01" and "02", are whole and shared.
-  codes <- all(grepl("^[0-9]+$", text), 2 * length(unique(text)) <= length(text))
+  codes <- all(
+    grepl("^[0-9]+$", text),
+    2 * length(unique(text)) <= length(text)
+  )
   if (all(number) && length(text) > 0 && !codes) {
     abort_input(c(
       "Column {.field {name}} holds numbers as text, such as

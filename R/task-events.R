@@ -28,7 +28,9 @@ read_events <- function(input, number, seconds) {
     rep("task", nrow(events))
   }
   kept <- !is.na(events$condition) & !events$condition %in% missing_words
-  bad <- which(kept & !(is.finite(events$onset + events$duration) & events$duration >= 0))
+  bad <- which(
+    kept & !(is.finite(events$onset + events$duration) & events$duration >= 0)
+  )
   if (length(bad) > 0) {
     abort_input(c(
       "{label} needs an onset and a duration of 0 or more in every row.",

@@ -39,14 +39,24 @@
 fit_task <- function(x, events, tr = NULL) {
   require_dual(x)
   runs <- x$runs
-  tr <- if (is.null(tr)) trusted_tr(runs, "A task") else check_tr(tr, nrow(runs))
+  tr <- if (is.null(tr)) {
+    trusted_tr(runs, "A task")
+  } else {
+    check_tr(tr, nrow(runs))
+  }
   events <- run_events(events, runs, tr, x$excluded)
   conditions <- levels(events[[1]]$condition)
   fits <- lapply(seq_len(nrow(runs)), function(i) {
     cleaning <- x$cleanings[[i]]
     kept <- cleaning$kept %||% seq_len(runs$volumes[i])
     regressors <- task_regressors(events[[i]], tr[i] * (kept - 1))
-    fit_run(x$time_courses[[i]], nuisance_basis(cleaning, length(kept)), regressors, kept, i)
+    fit_run(
+      x$time_courses[[i]],
+      nuisance_basis(cleaning, length(kept)),
+      regressors,
+      kept,
+      i
+    )
   })
   estimates <- lapply(seq_along(conditions), function(j) {
     average_runs(
@@ -59,7 +69,10 @@ fit_task <- function(x, events, tr = NULL) {
     "neuroica_task",
     x,
     conditions = conditions,
-    estimates = array(unlist(estimates), c(nrow(x$subjects), x$k, length(conditions))),
+    estimates = array(
+      unlist(estimates),
+      c(nrow(x$subjects), x$k, length(conditions))
+    ),
     autocorrelation = do.call(rbind, lapply(fits, \(fit) fit$autocorrelation))
   )
   task$estimates[is.nan(task$estimates)] <- NA
@@ -105,8 +118,16 @@ fit_run <- function(courses, nuisance, regressors, kept, number) {
   fit <- fit_autoregressive(courses, design, diff(kept))
   estimates <- matrix(0, ncol(regressors), ncol(courses))
   estimates[present, ] <- fit$coefficients[own, ]
-  information <- replace(numeric(length(present)), present, 1 / diag(chol2inv(qr.R(plain)))[own])
-  list(estimates = estimates, information = information, autocorrelation = fit$rho)
+  information <- replace(
+    numeric(length(present)),
+    present,
+    1 / diag(chol2inv(qr.R(plain)))[own]
+  )
+  list(
+    estimates = estimates,
+    information = information,
+    autocorrelation = fit$rho
+  )
 }
 
 # One grid of coefficients serves all the columns of `y`. `gaps` are the steps
@@ -117,21 +138,31 @@ fit_autoregressive <- function(y, design, gaps) {
   fits <- lapply(grid, function(rho) {
     carried <- rho^gaps
     whiten <- function(x) {
-      rbind(x[1, ], (x[-1, , drop = FALSE] - carried * x[-n, , drop = FALSE]) / sqrt(1 - carried^2))
+      rbind(
+        x[1, ],
+        (x[-1, , drop = FALSE] - carried * x[-n, , drop = FALSE]) /
+          sqrt(1 - carried^2)
+      )
     }
     decomposition <- qr(whiten(design))
     white <- whiten(y)
     squares <- colSums(qr.resid(decomposition, white)^2)
     list(
       coefficients = qr.coef(decomposition, white),
-      deviance = (n - ncol(design)) * log(squares) +
+      deviance = (n - ncol(design)) *
+        log(squares) +
         sum(log(1 - carried^2)) +
         2 * sum(log(abs(diag(decomposition$qr))))
     )
   })
   best <- apply(do.call(cbind, lapply(fits, \(fit) fit$deviance)), 1, which.min)
   list(
-    coefficients = vapply(seq_along(best), \(j) fits[[best[j]]]$coefficients[, j], design[1, ]) |> matrix(ncol(design)),
+    coefficients = vapply(
+      seq_along(best),
+      \(j) fits[[best[j]]]$coefficients[, j],
+      design[1, ]
+    ) |>
+      matrix(ncol(design)),
     rho = grid[best]
   )
 }

@@ -52,7 +52,9 @@ term_label <- function(name, weights, frame) {
 }
 
 given_weights <- function(test, columns) {
-  if (length(test) == 0 || !rlang::is_named(test) || anyDuplicated(names(test))) {
+  if (
+    length(test) == 0 || !rlang::is_named(test) || anyDuplicated(names(test))
+  ) {
     abort_input("Each set of weights in {.arg test} needs a name of its own.")
   }
   Map(contrast_weights, test, names(test), list(columns))
@@ -63,7 +65,9 @@ contrast_weights <- function(given, name, columns) {
     given <- t(given)
   }
   valid <- is.matrix(given) && is.numeric(given) && all(is.finite(given))
-  own <- if (valid) colnames(given) %||% if (ncol(given) == length(columns)) columns
+  own <- if (valid) {
+    colnames(given) %||% if (ncol(given) == length(columns)) columns
+  }
   if (is.null(own) || !all(own %in% columns) || anyDuplicated(own)) {
     abort_input(c(
       "The weights of {.val {name}} must be finite numbers, one for each of the

@@ -153,8 +153,13 @@ model_columns <- function(frame) {
   terms <- attr(frame, "terms")
   is_factor <- vapply(frame, is.factor, NA)
   # With no intercept in any form, centring would change the model.
-  if (attr(terms, "intercept") == 1 || any(names(frame)[is_factor] %in% labels(terms))) {
-    frame[!is_factor] <- lapply(frame[!is_factor], \(x) x - rep(colMeans(cbind(x)), each = nrow(frame)))
+  if (
+    attr(terms, "intercept") == 1 ||
+      any(names(frame)[is_factor] %in% labels(terms))
+  ) {
+    frame[!is_factor] <- lapply(frame[!is_factor], \(x) {
+      x - rep(colMeans(cbind(x)), each = nrow(frame))
+    })
   }
   # Dropping a lone level can leave a nuisance factor with nothing to tell apart.
   spent <- is_factor & vapply(frame, nlevels, 0L) < 2

@@ -78,7 +78,8 @@ component_masks <- function(mask, x, chosen) {
   is_single <- if (is_image(mask)) {
     open_image(mask, "`mask`")$n_volumes == 1
   } else {
-    is_volume(space$grid) && identical(first_three(dim(mask)), space$grid$dim + 0)
+    is_volume(space$grid) &&
+      identical(first_three(dim(mask)), space$grid$dim + 0)
   }
   rows <- if (is_single) {
     rbind(space$voxels %in% read_mask(mask, space$grid)$mask)
@@ -88,7 +89,11 @@ component_masks <- function(mask, x, chosen) {
   if (!nrow(rows) %in% c(1, x$k, length(chosen))) {
     abort_input("{.arg mask} must have 1 or {x$k} maps, not {nrow(rows)}.")
   }
-  own <- if (nrow(rows) == x$k) chosen else rep_len(seq_len(nrow(rows)), length(chosen))
+  own <- if (nrow(rows) == x$k) {
+    chosen
+  } else {
+    rep_len(seq_len(nrow(rows)), length(chosen))
+  }
   rows <- rows[own, space$used, drop = FALSE]
   tested <- !is.na(rows) & rows != 0
   if (!any(tested)) {
@@ -154,7 +159,11 @@ matrix_rows <- function(x) {
 
 image_series <- function(x) {
   entries <- run_entries(x)
-  images <- Map(open_image, entries$inputs, paste("image", seq_along(entries$inputs)))
+  images <- Map(
+    open_image,
+    entries$inputs,
+    paste("image", seq_along(entries$inputs))
+  )
   volumes <- vapply(images, \(image) image$n_volumes, 0)
   if (length(images) > 1 && any(volumes > 1)) {
     abort_input(
@@ -162,7 +171,11 @@ image_series <- function(x) {
        has {volumes[volumes > 1][1]} volumes."
     )
   }
-  series <- if (is_cifti(images[[1]]$grid)) cifti_rows(images) else join_series(images)
+  series <- if (is_cifti(images[[1]]$grid)) {
+    cifti_rows(images)
+  } else {
+    join_series(images)
+  }
   if (length(images) > 1) {
     series$ids <- if (is.integer(entries$ids$subject)) {
       ids_from_names(source_paths(images))

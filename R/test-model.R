@@ -4,11 +4,21 @@
 design_tolerance <- 1e-8
 
 contrast_models <- function(design, options, is_regressed) {
-  models <- Map(contrast_model, design$weights, names(design$weights), list(design))
+  models <- Map(
+    contrast_model,
+    design$weights,
+    names(design$weights),
+    list(design)
+  )
   dropped <- unlist(lapply(models, \(model) model$dropped))
-  report_dropped(design$labels[dropped], "the model can learn nothing of the tested term there")
+  report_dropped(
+    design$labels[dropped],
+    "the model can learn nothing of the tested term there"
+  )
   models <- lapply(models, function(model) {
-    model$is_circular <- isTRUE(is_regressed) && model$tests_mean && model$stratum$level != "within"
+    model$is_circular <- isTRUE(is_regressed) &&
+      model$tests_mean &&
+      model$stratum$level != "within"
     model$stratum$rows <- design$rows[model$stratum$rows]
     for_errors(for_alternative(model, options$alternative), options$errors)
   })
@@ -18,7 +28,12 @@ contrast_models <- function(design, options, is_regressed) {
 contrast_model <- function(weights, label, design) {
   rows <- seq_along(design$rows)
   repeat {
-    models <- lapply(candidate_strata(design, rows), stratum_model, design$matrix, weights)
+    models <- lapply(
+      candidate_strata(design, rows),
+      stratum_model,
+      design$matrix,
+      weights
+    )
     model <- Find(Negate(is.null), models) %||%
       abort_input(
         "{.val {label}} can be estimated neither within the blocks nor from
@@ -76,11 +91,15 @@ split_span <- function(span, estimator) {
   constant <- colSums(span) / sqrt(nrow(span))
   tests_mean <- any(abs(crossprod(tested, constant)) > design_tolerance)
   ends_constant <- !tests_mean && sum(constant^2) > 1 - 1e-12
-  rotation <- qr.Q(qr(cbind(tested, if (ends_constant) constant)), complete = TRUE)
+  rotation <- qr.Q(
+    qr(cbind(tested, if (ends_constant) constant)),
+    complete = TRUE
+  )
   rotation[, 1] <- tested[, 1]
   last <- if (ends_constant) n_tested + 1
   list(
-    basis = span %*% rotation[, c(setdiff(seq_len(ncol(span)), last), last), drop = FALSE],
+    basis = span %*%
+      rotation[, c(setdiff(seq_len(ncol(span)), last), last), drop = FALSE],
     n_tested = n_tested,
     tests_mean = tests_mean,
     ends_constant = ends_constant
@@ -151,8 +170,19 @@ on_common_scale <- function(models) {
     model$knots <- numeric()
     if (model$n_tested > 1 || model$freedom != common) {
       roots <- seq(0, 16, by = model$knot_step)
-      tail <- stats::pf(roots^2, model$n_tested, model$freedom, lower.tail = FALSE, log.p = TRUE)
-      model$knots <- stats::qt(tail - log(2), common, lower.tail = FALSE, log.p = TRUE)
+      tail <- stats::pf(
+        roots^2,
+        model$n_tested,
+        model$freedom,
+        lower.tail = FALSE,
+        log.p = TRUE
+      )
+      model$knots <- stats::qt(
+        tail - log(2),
+        common,
+        lower.tail = FALSE,
+        log.p = TRUE
+      )
     }
     model
   })

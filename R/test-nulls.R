@@ -60,7 +60,8 @@ count_shuffles <- function(scheme) {
     scheme$move,
     flip = 2^max(scheme$groups),
     permute = round(exp(
-      orders(scheme$groups) - orders(renumber(paste(scheme$groups, scheme$kinds)))
+      orders(scheme$groups) -
+        orders(renumber(paste(scheme$groups, scheme$kinds)))
     )),
     resample = Inf
   )
@@ -89,7 +90,8 @@ is_skewed <- function(model, input, seed) {
   sums <- 0
   for (i in seq_along(input$components)) {
     responses <- in_stratum(read_map(input, i), model$stratum)
-    sums <- sums + core(cpp_flipped_skewness, responses, model, null$schemes[[1]], null$n)
+    sums <- sums +
+      core(cpp_flipped_skewness, responses, model, null$schemes[[1]], null$n)
   }
   reached <- t(abs(sums)) >= abs(sums[1, ]) * (1 - 1e-9)
   any(rowMeans(reached) <= 0.025)

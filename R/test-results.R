@@ -48,7 +48,11 @@ new_test <- function(input, design, contrasts, outcome, options) {
     space = input$space,
     runs = input$result$runs,
     networks = if (isTRUE(input$is_regressed)) {
-      input$result$networks[match(input$components, input$result$components), , drop = FALSE]
+      input$result$networks[
+        match(input$components, input$result$components),
+        ,
+        drop = FALSE
+      ]
     },
     components = input$components,
     features = input$features,
@@ -68,12 +72,21 @@ new_test <- function(input, design, contrasts, outcome, options) {
 
 # The component and the contrast of each row of the maps, by position.
 map_index <- function(x) {
-  expand.grid(contrast = seq_len(nrow(x$contrasts)), component = seq_along(x$components))
+  expand.grid(
+    contrast = seq_len(nrow(x$contrasts)),
+    component = seq_along(x$components)
+  )
 }
 
 #' @rdname neuroica-test-results
 #' @export
-spatial_maps.neuroica_test <- function(x, what = "statistic", component = NULL, contrast = NULL, ...) {
+spatial_maps.neuroica_test <- function(
+  x,
+  what = "statistic",
+  component = NULL,
+  contrast = NULL,
+  ...
+) {
   check_no_dots(...)
   what <- check_choice(what, test_maps, "what")
   index <- map_index(check_version(x))
@@ -83,9 +96,15 @@ spatial_maps.neuroica_test <- function(x, what = "statistic", component = NULL, 
     rows <- ids[index$component] == check_id(component, ids, "component")
   }
   if (!is.null(contrast)) {
-    rows <- rows & index$contrast == find_component(x$contrasts$contrast, contrast, "contrast")
+    rows <- rows &
+      index$contrast ==
+        find_component(x$contrasts$contrast, contrast, "contrast")
   }
-  maps <- with_unused(x$maps[[what]][rows, , drop = FALSE], x$space, untested_value(what))
+  maps <- with_unused(
+    x$maps[[what]][rows, , drop = FALSE],
+    x$space,
+    untested_value(what)
+  )
   labels <- x$contrasts$contrast[index$contrast]
   if (!is.null(x$networks)) {
     labels <- paste0(x$components[index$component], ": ", labels)
@@ -108,7 +127,8 @@ tidy.neuroica_test <- function(x, alpha = 0.05, ...) {
   at <- peaks[, c("row", "column"), drop = FALSE]
   voxels <- used_voxels(x$space)[at[, 2]]
   table <- list(
-    component = x$features$component[voxels] %||% x$components[index$component[at[, 1]]],
+    component = x$features$component[voxels] %||%
+      x$components[index$component[at[, 1]]],
     feature = if (is.null(x$space$grid$affine)) {
       x$features$feature[voxels] %||% column_labels(voxels, x$space$grid)
     },
@@ -152,7 +172,11 @@ map_peaks <- function(row, x, alpha) {
     size = rle(sort(clusters))$lengths,
     p = p[first_of_each(p[columns])]
   )
-  peaks[order(peaks[, "p"], -peaks[, "size"], -abs(statistic[peak])), , drop = FALSE]
+  peaks[
+    order(peaks[, "p"], -peaks[, "size"], -abs(statistic[peak])),
+    ,
+    drop = FALSE
+  ]
 }
 
 #' @rdname neuroica-test-results
@@ -181,7 +205,10 @@ print.neuroica_test <- function(x, ...) {
     paste("<Group test>", x$formula),
     toString(c(
       count_of(sizes$subjects, "subject"),
-      count_of(sizes$voxels, if (is_volume(x$space$grid)) "voxel" else "feature"),
+      count_of(
+        sizes$voxels,
+        if (is_volume(x$space$grid)) "voxel" else "feature"
+      ),
       if (!is.null(x$networks)) count_of(sizes$components, "component")
     )),
     paste0(
@@ -202,13 +229,18 @@ print.neuroica_test <- function(x, ...) {
   writeLines(c(
     sprintf(
       "Maximum %s, %s, seed %d: %s",
-      c(tfce = "TFCE", voxel = "statistic", cluster = "cluster mass")[[sizes$method]],
+      c(tfce = "TFCE", voxel = "statistic", cluster = "cluster mass")[[
+        sizes$method
+      ]],
       sub(".", "-", x$options$alternative, fixed = TRUE),
       sizes$seed,
       paste(vapply(x$nulls, describe_null, ""), collapse = " and ")
     ),
     if (nrow(table) == 0) {
-      sprintf("Nothing is significant at 0.05. The smallest corrected p is %.3g", sizes$p)
+      sprintf(
+        "Nothing is significant at 0.05. The smallest corrected p is %.3g",
+        sizes$p
+      )
     }
   ))
   if (nrow(table) > 0) {
@@ -218,7 +250,11 @@ print.neuroica_test <- function(x, ...) {
 }
 
 describe_null <- function(null) {
-  nouns <- c(flip = "sign flips", permute = "permutations", resample = "bootstrap samples")
+  nouns <- c(
+    flip = "sign flips",
+    permute = "permutations",
+    resample = "bootstrap samples"
+  )
   paste0(
     if (null$exhaustive) "all ",
     format_count(null$n),

@@ -2,10 +2,16 @@
 # each shuffle, and turns the scores into p-values.
 
 tested_columns <- function(input, i) {
-  if (is.null(input$tested)) seq_along(input$space$used) else which(input$tested[i, ])
+  if (is.null(input$tested)) {
+    seq_along(input$space$used)
+  } else {
+    which(input$tested[i, ])
+  }
 }
 
-read_map <- function(input, i) keep_columns(input$read(i), tested_columns(input, i))
+read_map <- function(input, i) {
+  keep_columns(input$read(i), tested_columns(input, i))
+}
 
 run_test <- function(input, contrasts, options) {
   circular <- vapply(contrasts, \(model) model$is_circular, NA)
@@ -25,7 +31,13 @@ run_test <- function(input, contrasts, options) {
       schemes <- if (!circular[j]) {
         lapply(nulls, \(null) null$schemes[[sum(!circular[1:j])]])
       }
-      result <- test_map(values, contrasts[[j]], schemes, maxima, map_options(input, i, contrasts[[j]], options))
+      result <- test_map(
+        values,
+        contrasts[[j]],
+        schemes,
+        maxima,
+        map_options(input, i, contrasts[[j]], options)
+      )
       if (!circular[j]) {
         maxima <- lapply(result$nulls, \(null) null$maxima)
       }
@@ -34,12 +46,17 @@ run_test <- function(input, contrasts, options) {
     }
   }
   nulls <- Map(
-    \(null, values) c(null[c("moves", "n", "exhaustive")], list(maxima = sort(values))),
+    \(null, values) {
+      c(null[c("moves", "n", "exhaustive")], list(maxima = sort(values)))
+    },
     nulls,
     maxima
   )
   report_test(results, nulls)
-  list(maps = stack_maps(lapply(results, with_p_values, nulls), input$space), nulls = nulls)
+  list(
+    maps = stack_maps(lapply(results, with_p_values, nulls), input$space),
+    nulls = nulls
+  )
 }
 
 map_options <- function(input, i, model, options) {
@@ -64,8 +81,16 @@ test_map <- function(values, model, schemes, maxima, options) {
   is_t <- model$n_tested == 1
   estimate <- if (is_t) core(cpp_multiply, t(model$estimator), responses)
   list(
-    statistic = if (is_t) model$sign * result$statistics else result$statistics^2,
-    estimate = if (is_t) replace(estimate, !is.finite(estimate), 0) else NA_real_,
+    statistic = if (is_t) {
+      model$sign * result$statistics
+    } else {
+      result$statistics^2
+    },
+    estimate = if (is_t) {
+      replace(estimate, !is.finite(estimate), 0)
+    } else {
+      NA_real_
+    },
     score = result$scores,
     testable = result$testable == 1,
     nulls = result$nulls
@@ -87,7 +112,10 @@ shuffle_map <- function(responses, model, schemes, maxima, options) {
   result <- blocks[[1]]
   result$nulls <- lapply(seq_along(schemes), function(i) {
     field <- \(name) lapply(blocks, \(block) block$nulls[[i]][[name]])
-    list(maxima = unlist(field("maxima")), counts = Reduce(`+`, field("counts")))
+    list(
+      maxima = unlist(field("maxima")),
+      counts = Reduce(`+`, field("counts"))
+    )
   })
   result
 }
@@ -108,7 +136,8 @@ with_p_values <- function(result, nulls) {
     replace(do.call(pmax, Map(p, nulls, result$nulls)), !result$testable, 1)
   }
   result$p <- largest(function(null, own) {
-    (null$n - findInterval(result$score, null$maxima, left.open = TRUE)) / null$n
+    (null$n - findInterval(result$score, null$maxima, left.open = TRUE)) /
+      null$n
   })
   result$p_uncorrected <- largest(\(null, own) (1 + own$counts) / null$n)
   result

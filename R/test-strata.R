@@ -21,7 +21,14 @@ in_stratum <- function(values, stratum) {
   values
 }
 
-new_stratum <- function(level, rows, n, ..., pools = rep(1L, n), units = seq_len(n)) {
+new_stratum <- function(
+  level,
+  rows,
+  n,
+  ...,
+  pools = rep(1L, n),
+  units = seq_len(n)
+) {
   list(level = level, rows = rows, ..., pools = pools, units = units)
 }
 
@@ -35,8 +42,18 @@ candidate_strata <- function(design, rows) {
 }
 
 within_stratum <- function(design, rows, blocks) {
-  if (!design$by_subject && max(blocks)^2 < length(rows) && max(tabulate(blocks)) > 2) {
-    return(new_stratum("within", rows, length(rows), sites = blocks, pools = blocks))
+  if (
+    !design$by_subject &&
+      max(blocks)^2 < length(rows) &&
+      max(tabulate(blocks)) > 2
+  ) {
+    return(new_stratum(
+      "within",
+      rows,
+      length(rows),
+      sites = blocks,
+      pools = blocks
+    ))
   }
   shared <- tabulate(blocks)[blocks] > 1
   rows <- rows[shared]
@@ -48,9 +65,22 @@ within_stratum <- function(design, rows, blocks) {
   rows <- rows[sorted]
   blocks <- blocks[sorted]
   if (length(rows) == 2 * max(blocks)) {
-    return(new_stratum("within", rows, max(blocks), into = blocks, weights = c(-1, 1)))
+    return(new_stratum(
+      "within",
+      rows,
+      max(blocks),
+      into = blocks,
+      weights = c(-1, 1)
+    ))
   }
-  new_stratum("within", rows, length(rows), centred = blocks, pools = blocks, units = blocks)
+  new_stratum(
+    "within",
+    rows,
+    length(rows),
+    centred = blocks,
+    pools = blocks,
+    units = blocks
+  )
 }
 
 # Means of more rows vary less, so only blocks of one size are exchangeable.
@@ -66,7 +96,9 @@ between_stratum <- function(rows, blocks) {
   )
 }
 
-is_paired <- function(stratum) stratum$level == "within" && !is.null(stratum$into)
+is_paired <- function(stratum) {
+  stratum$level == "within" && !is.null(stratum$into)
+}
 
 # The design's rows behind some of a stratum's.
 rows_behind <- function(stratum, new_rows) {

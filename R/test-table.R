@@ -22,7 +22,13 @@ data_rows <- function(data, input) {
     !is.null(ids) && !row_for_row
   }
   if (by_id) {
-    return(match_participants(data, ids, numbered, "data", NROW(input$result$excluded)))
+    return(match_participants(
+      data,
+      ids,
+      numbered,
+      "data",
+      NROW(input$result$excluded)
+    ))
   }
   unit <- if (is.null(input$result)) {
     seq_len(input$n_rows)

@@ -124,7 +124,9 @@ group_test <- function(
       "{.arg neighbours} must be 6, 18 or 26, not {describe(neighbours)}."
     )
   }
-  choose <- \(value, arg) check_choice(value, eval(formals(group_test)[[arg]]), arg)
+  choose <- \(value, arg) {
+    check_choice(value, eval(formals(group_test)[[arg]]), arg)
+  }
   options <- list(
     method = choose(method, "method"),
     cluster_p = check_number(cluster_p, "cluster_p", 1e-15, 0.5),
@@ -139,7 +141,9 @@ group_test <- function(
     if (length(method) == 1) {
       abort_input(c(
         "{.code method = {describe(method)}} needs voxels on a 3-D grid.",
-        x = if (is_cifti(input$space$grid)) "On a surface it would need a mesh, which CIFTI files lack.",
+        x = if (is_cifti(input$space$grid)) {
+          "On a surface it would need a mesh, which CIFTI files lack."
+        },
         i = 'Use {.code method = "voxel"}.'
       ))
     }
@@ -147,5 +151,11 @@ group_test <- function(
   }
   design <- test_design(formula, test, input, data, blocks)
   contrasts <- contrast_models(design, options, input$is_regressed)
-  new_test(input, design, contrasts, run_test(input, contrasts, options), options)
+  new_test(
+    input,
+    design,
+    contrasts,
+    run_test(input, contrasts, options),
+    options
+  )
 }

@@ -41,13 +41,21 @@ has_workers <- function() {
 }
 
 # A scheduler's plan has no limit.
-n_workers <- function() if (has_workers()) min(future::nbrOfWorkers(), 64) else 1
+n_workers <- function() {
+  if (has_workers()) min(future::nbrOfWorkers(), 64) else 1
+}
 
 in_chunks <- function(x, size) unname(split(x, (seq_along(x) - 1) %/% size))
 
 # As lapply(). `fun` must be one of the package's functions, as a closure would
 # take its whole frame along.
-on_workers <- function(jobs, fun, ..., stage = NULL, distribute = has_workers()) {
+on_workers <- function(
+  jobs,
+  fun,
+  ...,
+  stage = NULL,
+  distribute = has_workers()
+) {
   steps <- if (!is.null(stage) && length(jobs) > 1) {
     cli::cli_progress_along(jobs, stage)
   } else {
@@ -58,13 +66,22 @@ on_workers <- function(jobs, fun, ..., stage = NULL, distribute = has_workers())
   }
   threads <- getOption("neuroica.worker_threads", 1)
   engine <- engine_info()
-  engine$threads <- check_count(threads, "options(neuroica.worker_threads)", max = 4096)
+  engine$threads <- check_count(
+    threads,
+    "options(neuroica.worker_threads)",
+    max = 4096
+  )
   rlang::local_options(future.globals.maxSize = Inf)
   futures <- lapply(steps, function(i) {
     future::future(
       quote(run(fun, arguments, engine)),
       substitute = FALSE,
-      globals = list(run = run_job, fun = fun, arguments = list(jobs[[i]], ...), engine = engine),
+      globals = list(
+        run = run_job,
+        fun = fun,
+        arguments = list(jobs[[i]], ...),
+        engine = engine
+      ),
       envir = baseenv()
     )
   })

@@ -45,7 +45,12 @@ write_maps <- function(x, path, ..., overwrite = FALSE) {
   maps <- function(i) {
     spatial_maps(x, subject = units$subject[i], session = units$session[i])
   }
-  write_images(file.path(path, subject_files(units, maps_suffix(x$space$grid))), maps, x$space, overwrite)
+  write_images(
+    file.path(path, subject_files(units, maps_suffix(x$space$grid))),
+    maps,
+    x$space,
+    overwrite
+  )
 }
 
 #' @rdname write_maps

@@ -9,7 +9,10 @@ setup <- source(file.path(tools, "setup.R"), new.env(), chdir = TRUE)$value
 
 setup$install_neuroica()
 options(neuroica.threads = 1, cli.progress_show_after = Inf)
-settings <- source(file.path(setup$root, "bench", "error-settings.R"), new.env())$value
+settings <- source(
+  file.path(setup$root, "bench", "error-settings.R"),
+  new.env()
+)$value
 
 # Study i has the seed i. With 200 shuffles, an exact test's rate is 0.05.
 rejection_rate <- function(setting, errors) {
@@ -19,7 +22,11 @@ rejection_rate <- function(setting, errors) {
     result <- suppressMessages(do.call(neuroica::group_test, arguments))
     neuroica::glance(result)$p <= 0.05
   }
-  found <- parallel::mclapply(seq_len(setting$studies), rejects, mc.cores = setup$n_cores)
+  found <- parallel::mclapply(
+    seq_len(setting$studies),
+    rejects,
+    mc.cores = setup$n_cores
+  )
   mean(vapply(found, identity, NA))
 }
 

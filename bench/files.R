@@ -15,7 +15,14 @@ workloads <- get("workloads")
 
 standard_study <- function() {
   folder <- tempfile()
-  study <- neuroica::simulate_study(20, 200, brain_3mm, k = 30, dir = folder, seed = 1)
+  study <- neuroica::simulate_study(
+    20,
+    200,
+    brain_3mm,
+    k = 30,
+    dir = folder,
+    seed = 1
+  )
   list(
     runs = neuroica::tidy(study)$path,
     mask = neuroica::write_maps(study, file.path(folder, "mask.nii.gz")),
@@ -38,7 +45,11 @@ from_files <- function(task, study, build = "default") {
   if (run$seconds < 10) {
     run$seconds <- stats::median(c(run$seconds, once()$seconds, once()$seconds))
   }
-  list(seconds = run$seconds, megabytes = run$answer[1], answer = matrix(run$answer[-1], 30))
+  list(
+    seconds = run$seconds,
+    megabytes = run$answer[1],
+    answer = matrix(run$answer[-1], 30)
+  )
 }
 
 workloads$files <- function() {
@@ -46,9 +57,15 @@ workloads$files <- function() {
   study <- standard_study()
   gc()
   recovery <- \(maps) mean(abs(neuroica::match_components(maps, study$truth)$r))
-  on_study <- \(task, ...) python(task, runs = study$runs, mask = study$mask, ...)
+  on_study <- \(task, ...) {
+    python(task, runs = study$runs, mask = study$mask, ...)
+  }
   exact <- on_study("concatenate", k = 30)
-  halves <- lapply(split(exact$answer, rep(1:2, each = length(study$truth))), matrix, 30)
+  halves <- lapply(
+    split(exact$answer, rep(1:2, each = length(study$truth))),
+    matrix,
+    30
+  )
   canica <- on_study("canica", k = 30)
   numpy <- on_study("dual", data = share(study$truth))
 
@@ -58,7 +75,12 @@ workloads$files <- function() {
     dual <- from_files("dual", study, build)
     rbind(
       compare(
-        sprintf("Group ICA, %s, recovery %.3f (exact %.3f)", inflater, recovery(ica$answer), recovery(halves[[2]])),
+        sprintf(
+          "Group ICA, %s, recovery %.3f (exact %.3f)",
+          inflater,
+          recovery(ica$answer),
+          recovery(halves[[2]])
+        ),
         ica,
         sprintf("CanICA, recovery %.3f", recovery(matrix(canica$answer, 30))),
         canica,
@@ -84,7 +106,15 @@ workloads$files <- function() {
   sklearn <- python("pca_file", runs = run$path, mask = run$mask, k = 30)
   rbind(
     do.call(rbind, rows),
-    compare("Group PCA", group, "exact PCA and ICA in NumPy", exact, NA, 1 - min(canonical), 0.001),
+    compare(
+      "Group PCA",
+      group,
+      "exact PCA and ICA in NumPy",
+      exact,
+      NA,
+      1 - min(canonical),
+      0.001
+    ),
     pca_row("PCA, 1 file", one, "nibabel and scikit-learn", sklearn, 2)
   )
 }
@@ -101,7 +131,10 @@ workloads$scale <- function() {
     few$seconds <- 10 * few$seconds
     r <- neuroica::match_components(many$answer, few$answer)$r
     compare(
-      paste(c(ica = "Group ICA,", dual = "Dual regression,")[[task]], "200 runs"),
+      paste(
+        c(ica = "Group ICA,", dual = "Dual regression,")[[task]],
+        "200 runs"
+      ),
       many,
       sprintf("10 times 20 runs (%.0f MB)", few$megabytes),
       few,

@@ -1,11 +1,17 @@
 # One of our analyses in a process of its own, so that its peak memory shows.
 # files.R starts this with a job, and reads seconds, megabytes and the answer.
 
-job <- jsonlite::read_json(commandArgs(trailingOnly = TRUE), simplifyVector = TRUE)
+job <- jsonlite::read_json(
+  commandArgs(trailingOnly = TRUE),
+  simplifyVector = TRUE
+)
 loadNamespace("neuroica", lib.loc = job$library)
 options(neuroica.threads = job$threads, cli.progress_show_after = Inf)
 maps <- if (job$task == "dual") {
-  matrix(readBin(job$data$path, "double", job$data$volumes * job$data$voxels), job$data$volumes)
+  matrix(
+    readBin(job$data$path, "double", job$data$volumes * job$data$voxels),
+    job$data$volumes
+  )
 }
 # Runs may repeat, and each is a subject.
 runs <- stats::setNames(job$runs, seq_along(job$runs))
@@ -22,5 +28,12 @@ seconds <- as.double(Sys.time() - start, units = "secs")
 peak <- grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)
 
 answer <- neuroica::spatial_maps
-answer <- if (job$task == "dual") answer(result, subject = length(runs)) else answer(result)
-writeBin(c(seconds, as.double(gsub("\\D", "", peak)) * 1024 / 1e6, answer), job$out)
+answer <- if (job$task == "dual") {
+  answer(result, subject = length(runs))
+} else {
+  answer(result)
+}
+writeBin(
+  c(seconds, as.double(gsub("\\D", "", peak)) * 1024 / 1e6, answer),
+  job$out
+)

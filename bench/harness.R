@@ -124,7 +124,11 @@ print_table <- function(title, rows) {
       time = time(rows$theirs),
       ratio = sprintf("%.2f", rows$ratio),
       target = ifelse(is.na(rows$target), "", paste(rows$target, verdict)),
-      memory = ifelse(is.na(rows$megabytes), "", sprintf("%.0f MB", rows$megabytes)),
+      memory = ifelse(
+        is.na(rows$megabytes),
+        "",
+        sprintf("%.0f MB", rows$megabytes)
+      ),
       difference = sprintf(
         "%.0e %s",
         rows$error,

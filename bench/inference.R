@@ -30,7 +30,14 @@ permutation_rows <- function(y, mask, method, peer_n_perm, target) {
   index <- arrayInd(which(neuroica::read_image(mask) > 0), brain_3mm)
   peer_order <- order(index[, 1], index[, 2], index[, 3])
   peers <- lapply(c("float32", "float64"), function(dtype) {
-    python("permute", data = share(y[, peer_order]), mask = mask, tfce = is_tfce, n_perm = peer_n_perm, dtype = dtype)
+    python(
+      "permute",
+      data = share(y[, peer_order]),
+      mask = mask,
+      tfce = is_tfce,
+      n_perm = peer_n_perm,
+      dtype = dtype
+    )
   })
   peer <- peers[[which.min(vapply(peers, \(peer) peer$seconds, 0))]]
   t_map <- peer$answer[seq_len(ncol(y))]
@@ -38,14 +45,25 @@ permutation_rows <- function(y, mask, method, peer_n_perm, target) {
   rows <- lapply(c("exchangeable", "either"), function(errors) {
     ours <- measure(\() {
       data <- data.frame(group = (seq_len(nrow(y)) - 1) %% 2)
-      neuroica::group_test(y, ~group, data = data, mask = mask, method = method, errors = errors, seed = 1)
+      neuroica::group_test(
+        y,
+        ~group,
+        data = data,
+        mask = mask,
+        method = method,
+        errors = errors,
+        seed = 1
+      )
     })
     map <- \(what) neuroica::spatial_maps(ours$answer, what)[peer_order]
     # nilearn's TFCE is stepped and scaled its own way. Nulls differ by chance.
     gap <- if (is_tfce) {
       1 - stats::cor(map("score"), abs(other))
     } else {
-      relative_error(stats::median(ours$answer$nulls[[1]]$maxima), stats::median(other))
+      relative_error(
+        stats::median(ours$answer$nulls[[1]]$maxima),
+        stats::median(other)
+      )
     }
     compare(
       paste0(if (is_tfce) "TFCE, " else "Max-t, ", errors),

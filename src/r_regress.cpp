@@ -68,9 +68,11 @@ Rcpp::IntegerMatrix cpp_combine_volumes(const Rcpp::List& engine,
   team.begin_stage("Finding maps");
   const Data data = r::as_data(source);
   const auto k = static_cast<size_t>(solver.nrow());
-  Rcpp::IntegerMatrix packed = Rcpp::no_init(solver.nrow(), static_cast<int>(data.n_voxels()));
+  Rcpp::IntegerMatrix packed =
+      Rcpp::no_init(solver.nrow(), static_cast<int>(data.n_voxels()));
   combine_volumes(team, data, data.stored_precision(), r::view(solver),
-                  View<float>{reinterpret_cast<float*>(packed.begin()), k, data.n_voxels(), 1, k});
+                  View<float>{reinterpret_cast<float*>(packed.begin()), k,
+                              data.n_voxels(), 1, k});
   return packed;
 }
 

@@ -25,31 +25,38 @@ RunRecipe as_recipe(const Rcpp::List& recipe) {
   source.n_volumes = as<size_t>(recipe["n_volumes"]);
   source.kept = r::as_indices(recipe["kept"]);
   source.keep_background = has(recipe, "keep_background");
-  if (has(recipe, "series_voxels")) source.series_voxels = r::as_indices(recipe["series_voxels"]);
+  if (has(recipe, "series_voxels"))
+    source.series_voxels = r::as_indices(recipe["series_voxels"]);
   if (has(recipe, "mask")) source.mask = r::as_indices(recipe["mask"]);
   if (has(recipe, "projection")) {
     const Rcpp::List projection = recipe["projection"];
-    result.cleaning = {arma::conv_to<arma::fmat>::from(r::as_mat(projection["basis"])),
-                       as<bool>(projection["keeps"]), as<size_t>(projection["freedom"])};
+    result.cleaning = {
+        arma::conv_to<arma::fmat>::from(r::as_mat(projection["basis"])),
+        as<bool>(projection["keeps"]), as<size_t>(projection["freedom"])};
   }
   if (has(recipe, "sigmas")) {
     const Rcpp::IntegerVector dim = recipe["dim"];
     const Rcpp::NumericVector sigmas = recipe["sigmas"];
-    result.smoothing = {{dim[0], dim[1], dim[2]}, {sigmas[0], sigmas[1], sigmas[2]}};
+    result.smoothing = {{dim[0], dim[1], dim[2]},
+                        {sigmas[0], sigmas[1], sigmas[2]}};
   }
   if (has(recipe, "path")) result.path = as<std::string>(recipe["path"]);
   return result;
 }
 
-Rcpp::XPtr<Run> to_pointer(Run run) { return Rcpp::XPtr<Run>(new Run(std::move(run))); }
+Rcpp::XPtr<Run> to_pointer(Run run) {
+  return Rcpp::XPtr<Run>(new Run(std::move(run)));
+}
 
 }  // namespace
 
 // A run that went to a file comes back as NULL.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_prepare_runs(const Rcpp::List& engine, const Rcpp::List& recipes) {
+Rcpp::List cpp_prepare_runs(const Rcpp::List& engine,
+                            const Rcpp::List& recipes) {
   std::vector<RunRecipe> converted;
-  for (const Rcpp::List recipe : recipes) converted.push_back(as_recipe(recipe));
+  for (const Rcpp::List recipe : recipes)
+    converted.push_back(as_recipe(recipe));
   Team team = r::start(engine);
   std::vector<Run> runs = prepare_runs(team, converted);
   Rcpp::List pointers(recipes.size());
@@ -60,7 +67,9 @@ Rcpp::List cpp_prepare_runs(const Rcpp::List& engine, const Rcpp::List& recipes)
 }
 
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_open_run(const std::string& path) { return to_pointer(open_run(path)); }
+SEXP cpp_open_run(const std::string& path) {
+  return to_pointer(open_run(path));
+}
 
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_matrix_run(const Rcpp::List& engine, const Rcpp::NumericMatrix& x,
@@ -73,7 +82,9 @@ SEXP cpp_matrix_run(const Rcpp::List& engine, const Rcpp::NumericMatrix& x,
 
 // A pointer does not survive saving.
 // [[Rcpp::export(rng = false)]]
-bool cpp_run_exists(SEXP pointer) { return Rcpp::XPtr<Run>(pointer).get() != nullptr; }
+bool cpp_run_exists(SEXP pointer) {
+  return Rcpp::XPtr<Run>(pointer).get() != nullptr;
+}
 
 // The voxels that a run holds, by what their series are like.
 // [[Rcpp::export(rng = false)]]
@@ -87,14 +98,18 @@ Rcpp::List cpp_run_voxels(SEXP pointer) {
     if (series.varies(run.n_time)) varying.push_back(series.voxel + 1);
     if (!series.is_finite()) not_finite.push_back(series.voxel + 1);
   }
-  return Rcpp::List::create(Rcpp::Named("varying") = varying, Rcpp::Named("not_finite") = not_finite);
+  return Rcpp::List::create(Rcpp::Named("varying") = varying,
+                            Rcpp::Named("not_finite") = not_finite);
 }
 
 // [[Rcpp::export(rng = false)]]
-std::vector<double> cpp_run_means(SEXP pointer, const Rcpp::IntegerVector& voxels) {
+std::vector<double> cpp_run_means(SEXP pointer,
+                                  const Rcpp::IntegerVector& voxels) {
   std::vector<double> means(voxels.size());
   r::as_run(pointer).for_each_series(
-      r::as_indices(voxels), [&](size_t i, size_t, const Series& series) { means[i] = series.mean(); });
+      r::as_indices(voxels), [&](size_t i, size_t, const Series& series) {
+        means[i] = series.mean();
+      });
   return means;
 }
 
@@ -102,19 +117,25 @@ std::vector<double> cpp_run_means(SEXP pointer, const Rcpp::IntegerVector& voxel
 double cpp_run_baseline(SEXP pointer, const Rcpp::IntegerVector& voxels) {
   std::vector<Series> own(voxels.size());
   r::as_run(pointer).for_each_series(
-      r::as_indices(voxels), [&](size_t i, size_t, const Series& series) { own[i] = series; });
+      r::as_indices(voxels),
+      [&](size_t i, size_t, const Series& series) { own[i] = series; });
   return baseline(own).value_or(NA_REAL);
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_run_values(SEXP pointer, const Rcpp::IntegerVector& voxels, double gain) {
+Rcpp::NumericMatrix cpp_run_values(SEXP pointer,
+                                   const Rcpp::IntegerVector& voxels,
+                                   double gain) {
   const Run& run = r::as_run(pointer);
   Rcpp::NumericMatrix values = r::new_matrix(run.n_time, voxels.size());
   const Columns all = run.columns({0, run.n_columns});
   double* out = values.begin();
-  run.for_each_series(r::as_indices(voxels), [&](size_t, size_t col, const Series& series) {
+  run.for_each_series(r::as_indices(voxels), [&](size_t, size_t col,
+                                                 const Series& series) {
     for (size_t at = col * run.n_time; at < (col + 1) * run.n_time; ++at) {
-      *out++ = gain * (series.origin + (all.doubles != nullptr ? all.doubles[at] : all.singles[at]));
+      *out++ =
+          gain * (series.origin +
+                  (all.doubles != nullptr ? all.doubles[at] : all.singles[at]));
     }
   });
   return values;

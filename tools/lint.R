@@ -12,7 +12,18 @@ setup$need_packages("lintr (>= 3.2.0)")
 setwd(setup$root)
 
 # A layer may include itself and those before it. Only the glue may see R.
-layers <- c("base", "simd", "linalg", "io", "clean", "data", "pca", "ica", "infer", "simulate")
+layers <- c(
+  "base",
+  "simd",
+  "linalg",
+  "io",
+  "clean",
+  "data",
+  "pca",
+  "ica",
+  "infer",
+  "simulate"
+)
 
 layer_faults <- function(file) {
   lines <- grep("^\\s*#\\s*include", readLines(file), value = TRUE)
@@ -30,7 +41,10 @@ layer_faults <- function(file) {
     ")/[a-z_/]+\\.h\""
   )
   # Standard headers and Armadillo's have no suffix, and R's all have one.
-  wrong <- lines[!grepl(allowed, lines) & !grepl("<([a-z_]+|zlib\\.h|isa-l/igzip_lib\\.h)>", lines)]
+  wrong <- lines[
+    !grepl(allowed, lines) &
+      !grepl("<([a-z_]+|zlib\\.h|isa-l/igzip_lib\\.h)>", lines)
+  ]
   sprintf("%s may not have %s", file, wrong)
 }
 

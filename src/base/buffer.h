@@ -15,7 +15,8 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(std::size_t size)
-      : size_(size), memory_(static_cast<T*>(::operator new(size * sizeof(T), kAlign))) {}
+      : size_(size),
+        memory_(static_cast<T*>(::operator new(size * sizeof(T), kAlign))) {}
 
   // Keeps the memory if it is large enough, and else forgets its values.
   void reserve(std::size_t size) {

@@ -22,14 +22,21 @@ void clean(Team& team, const Cleaning& cleaning, Run& run) {
     float* values = run.singles.data() + cols.begin * n;
     Series* series = &run.series[cols.begin];
     for (size_t i = 0; i < cols.size(); ++i) {
-      kernels.to_single(values + i * n, n, series[i].moments.mean, 1, nullptr, values + i * n);
+      kernels.to_single(values + i * n, n, series[i].moments.mean, 1, nullptr,
+                        values + i * n);
       series[i].origin = series[i].mean();
     }
-    multiplier({view(analysis), {values, n, cols.size(), 1, n}, coefficients.memptr(), coefficients.n_rows});
+    multiplier({view(analysis),
+                {values, n, cols.size(), 1, n},
+                coefficients.memptr(),
+                coefficients.n_rows});
     multiplier({view(cleaning.basis),
-                view(coefficients).row_range({0, cleaning.basis.n_cols}).col_range({0, cols.size()}),
+                view(coefficients)
+                    .row_range({0, cleaning.basis.n_cols})
+                    .col_range({0, cols.size()}),
                 values, n, !cleaning.keeps});
-    for (size_t i = 0; i < cols.size(); ++i) series[i].moments = kernels.moments(values + i * n, n);
+    for (size_t i = 0; i < cols.size(); ++i)
+      series[i].moments = kernels.moments(values + i * n, n);
   }
   run.freedom = cleaning.freedom;
 }
@@ -41,7 +48,8 @@ struct Worker {
 
 }  // namespace
 
-std::vector<Run> prepare_runs(Team& team, const std::vector<RunRecipe>& recipes) {
+std::vector<Run> prepare_runs(Team& team,
+                              const std::vector<RunRecipe>& recipes) {
   std::vector<Run> runs(recipes.size());
   std::vector<Worker> workers(team.size());
   team.begin_stage("Reading runs", recipes.size());

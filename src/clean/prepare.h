@@ -8,8 +8,8 @@
 
 namespace neuroica {
 
-// One projection of each centred series, onto the orthonormal columns of `basis`
-// if `keeps`, and else away from them. The mean stays.
+// One projection of each centred series, onto the orthonormal columns of
+// `basis` if `keeps`, and else away from them. The mean stays.
 struct Cleaning {
   arma::fmat basis;
   bool keeps;
@@ -24,6 +24,7 @@ struct RunRecipe {
 };
 
 // Each thread takes whole runs.
-std::vector<Run> prepare_runs(Team& team, const std::vector<RunRecipe>& recipes);
+std::vector<Run> prepare_runs(Team& team,
+                              const std::vector<RunRecipe>& recipes);
 
 }  // namespace neuroica

@@ -17,7 +17,8 @@ class Blur {
     for (size_t axis = 0; axis < 3; ++axis) {
       const double sigma = smoothing.sigmas[axis];
       const size_t n = box_.sizes[axis];
-      radii_[axis] = static_cast<size_t>(std::min(4 * sigma + 0.5, static_cast<double>(n)));
+      radii_[axis] = static_cast<size_t>(
+          std::min(4 * sigma + 0.5, static_cast<double>(n)));
       kernels_[axis].zeros(n, n);
       for (size_t i = 0; i < n; ++i) {
         for (size_t gap = 0; gap <= std::min(i, radii_[axis]); ++gap) {
@@ -30,7 +31,9 @@ class Blur {
   }
 
   void clear() { std::fill_n(values_.data(), size(), 0.0F); }
-  float* at(size_t voxel) { return values_.data() + box_.cells[voxel] * kVolumes; }
+  float* at(size_t voxel) {
+    return values_.data() + box_.cells[voxel] * kVolumes;
+  }
 
   // Each axis is a product with a banded matrix.
   void apply() {
@@ -38,7 +41,8 @@ class Blur {
     for (size_t axis = 0; axis < 3; ++axis) {
       const size_t n = box_.sizes[axis];
       for (size_t slab = 0; slab < size(); slab += step * n) {
-        convolve({values_.data() + slab, step, n, 1, step}, axis, spare_.data() + slab);
+        convolve({values_.data() + slab, step, n, 1, step}, axis,
+                 spare_.data() + slab);
       }
       std::swap(values_, spare_);
       step *= n;
@@ -54,8 +58,10 @@ class Blur {
     const Range all{0, from.cols};
     for (size_t band = 0; band < all.n_blocks(kBand); ++band) {
       const Range out = all.block(band, kBand);
-      const Range in{out.begin - std::min(out.begin, radius), std::min(all.end, out.end + radius)};
-      multiplier_({from.col_range(in), view(kernels_[axis]).row_range(in).col_range(out),
+      const Range in{out.begin - std::min(out.begin, radius),
+                     std::min(all.end, out.end + radius)};
+      multiplier_({from.col_range(in),
+                   view(kernels_[axis]).row_range(in).col_range(out),
                    to + out.begin * from.rows, from.rows});
     }
   }
@@ -79,7 +85,9 @@ void smooth(Team& team, const Smoothing& smoothing, Run& run) {
     columns.push_back(col);
   }
   if (voxels.empty()) return;
-  const auto values = [&](size_t i) { return run.singles.data() + columns[i] * run.n_time; };
+  const auto values = [&](size_t i) {
+    return run.singles.data() + columns[i] * run.n_time;
+  };
 
   // The means go apart, where their size cannot round the signal away.
   Blur blur(smoothing, voxels);
@@ -92,7 +100,8 @@ void smooth(Team& team, const Smoothing& smoothing, Run& run) {
   std::vector<float> factors(voxels.size());
   for (size_t i = 0; i < voxels.size(); ++i) {
     factors[i] = 1 / blur.at(i)[0];
-    run.series[columns[i]].origin = static_cast<double>(blur.at(i)[1]) / blur.at(i)[0];
+    run.series[columns[i]].origin =
+        static_cast<double>(blur.at(i)[1]) / blur.at(i)[0];
   }
 
   const auto standardise = simd::kernels().singles.to_single;
@@ -102,16 +111,18 @@ void smooth(Team& team, const Smoothing& smoothing, Run& run) {
     const Range times = all.block(block, kVolumes);
     blur.clear();
     for (size_t i = 0; i < voxels.size(); ++i) {
-      standardise(values(i) + times.begin, times.size(), run.series[columns[i]].moments.mean, 1,
-                  nullptr, blur.at(i));
+      standardise(values(i) + times.begin, times.size(),
+                  run.series[columns[i]].moments.mean, 1, nullptr, blur.at(i));
     }
     blur.apply();
     for (size_t i = 0; i < voxels.size(); ++i) {
-      standardise(blur.at(i), times.size(), 0, factors[i], nullptr, values(i) + times.begin);
+      standardise(blur.at(i), times.size(), 0, factors[i], nullptr,
+                  values(i) + times.begin);
     }
   }
   for (size_t i = 0; i < voxels.size(); ++i) {
-    run.series[columns[i]].moments = simd::kernels().singles.moments(values(i), run.n_time);
+    run.series[columns[i]].moments =
+        simd::kernels().singles.moments(values(i), run.n_time);
   }
 }
 

@@ -18,28 +18,31 @@ void require_float_range(double size) {
 
 Data::Data(const std::vector<const Run*>& runs,
            const std::vector<double>& gains, const Voxels& voxels, bool centred)
-    : voxels_(voxels), centred_(centred),
+    : voxels_(voxels),
+      centred_(centred),
       sum_squares_(voxels.size()),
       rounding_squares_(voxels.size()) {
   for (size_t i = 0; i < runs.size(); ++i) {
     const Run& run = *runs[i];
     const size_t first = parts_.empty() ? 0 : n_time();
-    parts_.push_back(
-        {&run, gains[i], {first, first + run.n_time}, {}});
+    parts_.push_back({&run, gains[i], {first, first + run.n_time}, {}});
     const double storage =
         run.doubles ? 0 : std::numeric_limits<float>::epsilon();
     const auto n = static_cast<double>(run.n_time);
     const double gain = square(gains[i]);
     std::vector<int>& anchors = parts_.back().anchors;
-    run.for_each_series(voxels, [&](size_t voxel, size_t col, const Series& series) {
-      if (voxel % kAnchorStep == 0) anchors.push_back(static_cast<int>(col));
-      if (voxel + 1 == voxels.size()) anchors.push_back(static_cast<int>(col + 1));
-      const double varying = gain * series.moments.sum_squares;
-      const double steady = gain * n * square(series.mean());
-      sum_squares_[voxel] += centred ? varying : varying + steady;
-      rounding_squares_[voxel] +=
-          square(run.epsilon) * (varying + steady) + square(storage) * varying;
-    });
+    run.for_each_series(
+        voxels, [&](size_t voxel, size_t col, const Series& series) {
+          if (voxel % kAnchorStep == 0)
+            anchors.push_back(static_cast<int>(col));
+          if (voxel + 1 == voxels.size())
+            anchors.push_back(static_cast<int>(col + 1));
+          const double varying = gain * series.moments.sum_squares;
+          const double steady = gain * n * square(series.mean());
+          sum_squares_[voxel] += centred ? varying : varying + steady;
+          rounding_squares_[voxel] += square(run.epsilon) * (varying + steady) +
+                                      square(storage) * varying;
+        });
   }
   set_weights(arma::ones(voxels.size()));
 }
@@ -110,7 +113,8 @@ void Data::load(Range rows, Range cols, T* out, size_t step) const {
   // Bounds what is read from a file at once.
   constexpr size_t kMaxColumns = 768;
   for (const Part& part : parts_) {
-    const Range own{std::max(rows.begin, part.rows.begin), std::min(rows.end, part.rows.end)};
+    const Range own{std::max(rows.begin, part.rows.begin),
+                    std::min(rows.end, part.rows.end)};
     if (own.begin >= own.end) continue;
     for (size_t i = 0; i < cols.n_blocks(kMaxColumns); ++i) {
       load_part(part, own, cols.block(i, kMaxColumns),
@@ -120,21 +124,25 @@ void Data::load(Range rows, Range cols, T* out, size_t step) const {
 }
 
 template <typename T>
-void Data::load_part(const Part& part, Range rows, Range cols, T* out, size_t step) const {
+void Data::load_part(const Part& part, Range rows, Range cols, T* out,
+                     size_t step) const {
   const auto from_doubles = simd::kernels().doubles.standardise<T>();
   const auto from_singles = simd::kernels().singles.standardise<T>();
   const Columns columns = part.run->columns(part.span(cols));
   const T* shift = volume_shift<T>(rows.begin);
-  for (size_t voxel = cols.begin, col = 0; voxel < cols.end; ++voxel, out += step) {
+  for (size_t voxel = cols.begin, col = 0; voxel < cols.end;
+       ++voxel, out += step) {
     while (columns.series[col].voxel < voxels_[voxel]) ++col;
     const Series& series = columns.series[col];
     const size_t at = col * part.run->n_time + (rows.begin - part.rows.begin);
     const double centre = centred_ ? series.moments.mean : -series.origin;
     const double weight = part.gain * weights_[voxel] * boost_;
     if (columns.doubles != nullptr) {
-      from_doubles(columns.doubles + at, rows.size(), centre, weight, shift, out);
+      from_doubles(columns.doubles + at, rows.size(), centre, weight, shift,
+                   out);
     } else {
-      from_singles(columns.singles + at, rows.size(), centre, weight, shift, out);
+      from_singles(columns.singles + at, rows.size(), centre, weight, shift,
+                   out);
     }
   }
 }

@@ -23,9 +23,12 @@ class Data {
   const Voxels& voxels() const { return voxels_; }
   std::vector<Range> run_rows() const;
 
-  // What centring and cleaning leave of the time axis, and the rank that it allows.
+  // What centring and cleaning leave of the time axis, and the rank that it
+  // allows.
   size_t centred_freedom() const;
-  size_t time_freedom() const { return centred_freedom() + (centred_ ? 0 : parts_.size()); }
+  size_t time_freedom() const {
+    return centred_freedom() + (centred_ ? 0 : parts_.size());
+  }
   size_t max_rank() const;
 
   // Passes reduce along the long side, to matrices the size of the short one.
@@ -81,7 +84,8 @@ class Data {
   static constexpr size_t kAnchorStep = 16;
 
   template <typename T>
-  void load_part(const Part& part, Range rows, Range cols, T* out, size_t step) const;
+  void load_part(const Part& part, Range rows, Range cols, T* out,
+                 size_t step) const;
 
   template <typename T>
   const T* volume_shift(size_t row) const;

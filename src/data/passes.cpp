@@ -105,9 +105,10 @@ template <typename Out>
 void combine(Team& team, const Data& data, Precision precision, bool short_side,
              View<const double> weights, View<Out> out) {
   const bool single = precision == Precision::float32;
-  const auto pass =
-      short_side ? (single ? combine_short_in<float, Out> : combine_short_in<double, Out>)
-                 : (single ? combine_long_in<float, Out> : combine_long_in<double, Out>);
+  const auto pass = short_side ? (single ? combine_short_in<float, Out>
+                                         : combine_short_in<double, Out>)
+                               : (single ? combine_long_in<float, Out>
+                                         : combine_long_in<double, Out>);
   pass(team, data, weights, out);
 }
 
@@ -132,8 +133,10 @@ void combine_volumes(Team& team, const Data& data, Precision precision,
   combine(team, data, precision, data.is_wide(), weights, out);
 }
 
-template void combine_volumes(Team&, const Data&, Precision, View<const double>, View<float>);
-template void combine_volumes(Team&, const Data&, Precision, View<const double>, View<double>);
+template void combine_volumes(Team&, const Data&, Precision, View<const double>,
+                              View<float>);
+template void combine_volumes(Team&, const Data&, Precision, View<const double>,
+                              View<double>);
 
 void combine_voxels(Team& team, const Data& data, Precision precision,
                     View<const double> weights, View<double> out) {

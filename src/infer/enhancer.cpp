@@ -35,7 +35,8 @@ class ClusterMass final : public Enhancer {
 
   double maximum(const float* map, size_t /*n*/, double floor) override {
     for_each_tail(map, [&] {
-      floor = std::max(floor, *std::max_element(masses_.begin(), masses_.end()));
+      floor =
+          std::max(floor, *std::max_element(masses_.begin(), masses_.end()));
     });
     return floor;
   }

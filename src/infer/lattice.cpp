@@ -5,8 +5,11 @@
 
 namespace neuroica {
 
-Lattice::Lattice(const std::array<int, 3>& dim, const Voxels& voxels, int neighbours)
-    : Bounds(dim, voxels, 1), row(static_cast<std::ptrdiff_t>(sizes[0])), slice(static_cast<std::ptrdiff_t>(sizes[0] * sizes[1])) {
+Lattice::Lattice(const std::array<int, 3>& dim, const Voxels& voxels,
+                 int neighbours)
+    : Bounds(dim, voxels, 1),
+      row(static_cast<std::ptrdiff_t>(sizes[0])),
+      slice(static_cast<std::ptrdiff_t>(sizes[0] * sizes[1])) {
   // Neighbours share a face, or also an edge, or also a corner.
   const int reach = neighbours == 6 ? 1 : neighbours == 18 ? 2 : 3;
   for (int i = 0; i < 13; ++i) {
@@ -42,7 +45,8 @@ Clusters::Name Clusters::join(Name a, Name b) {
   return a;
 }
 
-std::vector<int> label_clusters(const Lattice& lattice, const std::vector<int>& signs) {
+std::vector<int> label_clusters(const Lattice& lattice,
+                                const std::vector<int>& signs) {
   std::vector<int> labels(signs.size());
   Clusters clusters(lattice);
   Clusters::Name taken = 0;

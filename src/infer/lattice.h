@@ -16,7 +16,8 @@ struct Lattice : Bounds {
   // `neighbours` is 6, 18 or 26.
   Lattice(const std::array<int, 3>& dim, const Voxels& voxels, int neighbours);
 
-  std::vector<std::ptrdiff_t> steps;  // to half a cell's neighbours; the others lie opposite
+  std::vector<std::ptrdiff_t>
+      steps;  // to half a cell's neighbours; the others lie opposite
   std::ptrdiff_t row;
   std::ptrdiff_t slice;
 };
@@ -96,6 +97,7 @@ class Clusters {
 
 // Numbers the clusters of voxels with a `sign` of 1, and those with -1, from 1.
 // Voxels with a sign of 0 get 0.
-std::vector<int> label_clusters(const Lattice& lattice, const std::vector<int>& signs);
+std::vector<int> label_clusters(const Lattice& lattice,
+                                const std::vector<int>& signs);
 
 }  // namespace neuroica

@@ -9,12 +9,14 @@ constexpr size_t kTilesPerTask = 16;
 // grows as the residuals shrink.
 float lower_bound(double statistic, const Model& model, bool both_tails) {
   constexpr double kRounding = 2e-6;
-  const double share =
-      1 + statistic * statistic * static_cast<double>(model.n_tested) / model.freedom;
+  const double share = 1 + statistic * statistic *
+                               static_cast<double>(model.n_tested) /
+                               model.freedom;
   const double factor = std::sqrt(1 + kRounding * share);
   const double size = std::abs(statistic);
   const bool counts_size = both_tails || statistic > 0;
-  return static_cast<float>((counts_size ? size / factor : -size * factor) - kRounding);
+  return static_cast<float>((counts_size ? size / factor : -size * factor) -
+                            kRounding);
 }
 
 }  // namespace
@@ -42,8 +44,12 @@ struct PermutationTest::Worker {
 PermutationTest::PermutationTest(Team& team, View<const double> responses,
                                  const Model& model, const CommonScale& scale,
                                  const Enhancement& enhancement)
-    : team_(team), responses_(responses), model_(model), scale_(scale),
-      enhancement_(enhancement), tiles_(n_tiles() * tile_size()) {
+    : team_(team),
+      responses_(responses),
+      model_(model),
+      scale_(scale),
+      enhancement_(enhancement),
+      tiles_(n_tiles() * tile_size()) {
   load_tiles(false);
   observe();
 }
@@ -66,8 +72,10 @@ void PermutationTest::load_tiles(bool full_residuals) {
       for (size_t i = 0; i < block.size(); ++i) {
         observed_.testable[block.begin + i] = residuals.is_testable(i) ? 1 : 0;
       }
-      const arma::mat& kept = full_residuals ? residuals.full() : residuals.reduced();
-      simd::kernels().doubles.to_single(kept.memptr(), tile_size(), 0, 1, nullptr,
+      const arma::mat& kept =
+          full_residuals ? residuals.full() : residuals.reduced();
+      simd::kernels().doubles.to_single(kept.memptr(), tile_size(), 0, 1,
+                                        nullptr,
                                         tiles_.data() + tile * tile_size());
     }
   });
@@ -82,31 +90,35 @@ void PermutationTest::observe() {
   for (size_t i = 0; i < map.size(); ++i) {
     const double statistic = observed_.statistics[i];
     levels_[i] = lower_bound(statistic, model_, both_tails);
-    map[i] = both_tails ? std::copysign(std::max(levels_[i], 0.0F), static_cast<float>(statistic))
+    map[i] = both_tails ? std::copysign(std::max(levels_[i], 0.0F),
+                                        static_cast<float>(statistic))
                         : levels_[i];
   }
   scale_.apply(map.data(), map.size());
   observed_.scores = enhancement_.make_enhancer()->scores(map.data());
 }
 
-std::vector<std::int32_t> PermutationTest::run(const Shuffler& shuffler, Range numbers,
-                                               double* maxima) {
+std::vector<std::int32_t> PermutationTest::run(const Shuffler& shuffler,
+                                               Range numbers, double* maxima) {
   // The bootstrap draws from data whose effect has been taken out.
   const bool full_residuals = shuffler.move() == Move::resample;
   if (full_residuals != holds_full_residuals_) load_tiles(full_residuals);
   const Statistic<float> statistic(model_, shuffler.move() == Move::permute);
   std::vector<Worker> workers(team_.size());
   team_.begin_stage("Shuffling", numbers.size());
-  team_.for_each(numbers.n_blocks(batch_size()), [&](size_t batch, size_t index) {
-    Worker& worker = workers[index];
-    if (!worker.enhancer) {
-      worker = {std::vector(batch_size(), statistic), enhancement_.make_enhancer(),
-                Buffer<float>(statistic.scratch_size()),
-                Buffer<float>(batch_size() * piece_size()),
-                std::vector<std::int32_t>(levels_.size())};
-    }
-    run_batch(shuffler, numbers.block(batch, batch_size()), maxima + batch * batch_size(), worker);
-  });
+  team_.for_each(numbers.n_blocks(batch_size()),
+                 [&](size_t batch, size_t index) {
+                   Worker& worker = workers[index];
+                   if (!worker.enhancer) {
+                     worker = {std::vector(batch_size(), statistic),
+                               enhancement_.make_enhancer(),
+                               Buffer<float>(statistic.scratch_size()),
+                               Buffer<float>(batch_size() * piece_size()),
+                               std::vector<std::int32_t>(levels_.size())};
+                   }
+                   run_batch(shuffler, numbers.block(batch, batch_size()),
+                             maxima + batch * batch_size(), worker);
+                 });
   std::vector<std::int32_t> counts(responses_.cols);
   for (const Worker& worker : workers) {
     if (!worker.enhancer) continue;
@@ -115,8 +127,8 @@ std::vector<std::int32_t> PermutationTest::run(const Shuffler& shuffler, Range n
   return counts;
 }
 
-void PermutationTest::run_batch(const Shuffler& shuffler, Range numbers, double* maxima,
-                                Worker& worker) const {
+void PermutationTest::run_batch(const Shuffler& shuffler, Range numbers,
+                                double* maxima, Worker& worker) const {
   const simd::Kernels& kernels = simd::kernels();
   const size_t length = piece_size();
   const auto map = [&](size_t i) { return worker.maps.data() + i * length; };
@@ -131,8 +143,10 @@ void PermutationTest::run_batch(const Shuffler& shuffler, Range numbers, double*
       if (at / width_ % kTilesPerTask == 0) team_.checkpoint();
       for (size_t i = 0; i < numbers.size(); ++i) {
         float* out = map(i) + (at - piece.begin);
-        worker.statistics[i].compute(tiles_.data() + at * responses_.rows, worker.scratch.data(), out);
-        kernels.count_reaching(out, &levels_[at], width_, enhancement_.both_tails, &worker.counts[at]);
+        worker.statistics[i].compute(tiles_.data() + at * responses_.rows,
+                                     worker.scratch.data(), out);
+        kernels.count_reaching(out, &levels_[at], width_,
+                               enhancement_.both_tails, &worker.counts[at]);
       }
     }
     for (size_t i = 0; i < numbers.size(); ++i) {

@@ -35,7 +35,8 @@ class PermutationTest {
 
   // Raises maxima[i] to the largest score of shuffle i among `numbers`. Gives
   // how many of those shuffles reach each voxel's plain statistic.
-  std::vector<std::int32_t> run(const Shuffler& shuffler, Range numbers, double* maxima);
+  std::vector<std::int32_t> run(const Shuffler& shuffler, Range numbers,
+                                double* maxima);
 
  private:
   struct Worker;
@@ -47,7 +48,8 @@ class PermutationTest {
   size_t batch_size() const { return enhancement_.is_local() ? 64 : 16; }
   void load_tiles(bool full_residuals);
   void observe();
-  void run_batch(const Shuffler& shuffler, Range numbers, double* maxima, Worker& worker) const;
+  void run_batch(const Shuffler& shuffler, Range numbers, double* maxima,
+                 Worker& worker) const;
 
   Team& team_;
   View<const double> responses_;

@@ -30,20 +30,24 @@ Shuffle Shuffler::draw(size_t number) const {
   Random random = scheme_.random.fork(number);
   for (const Rows& group : groups_) {
     if (scheme_.move == Move::flip) {
-      const bool flipped = (scheme_.exhaustive ? number : random.bits()) % 2 == 1;
+      const bool flipped =
+          (scheme_.exhaustive ? number : random.bits()) % 2 == 1;
       number /= 2;
-      for (const std::uint32_t row : group) shuffle.sign[row] = flipped ? -1 : 1;
+      for (const std::uint32_t row : group)
+        shuffle.sign[row] = flipped ? -1 : 1;
       continue;
     }
     Rows sources = group;
     if (scheme_.move == Move::resample) {
-      for (std::uint32_t& row : sources) row = group[random.bits() % group.size()];
+      for (std::uint32_t& row : sources)
+        row = group[random.bits() % group.size()];
     } else if (scheme_.exhaustive) {
       sources = arrangement(group, number);
     } else {
       random.shuffle(sources.data(), sources.size());
     }
-    for (size_t i = 0; i < group.size(); ++i) shuffle.source[group[i]] = sources[i];
+    for (size_t i = 0; i < group.size(); ++i)
+      shuffle.source[group[i]] = sources[i];
   }
   return shuffle;
 }

@@ -32,7 +32,8 @@ double commonest(const arma::vec& weights) {
 void Residuals::fit(const Model& model, View<const double> responses) {
   const View<const double> basis = view(model.basis);
   reduced_.zeros(tile_width(), responses.rows);
-  copy_scaled(responses.t(), 1, writable(reduced_).row_range({0, responses.cols}));
+  copy_scaled(responses.t(), 1,
+              writable(reduced_).row_range({0, responses.cols}));
   const arma::vec sizes = row_lengths(reduced_);
   remove(basis.col_range({model.n_tested, basis.cols}), reduced_);
   full_ = reduced_;
@@ -53,17 +54,18 @@ void Residuals::remove(View<const double> columns, arma::mat& values) {
   arma::mat coefficients(values.n_rows, columns.cols, arma::fill::none);
   multiplier_({view(values), columns, coefficients.memptr(), values.n_rows});
   coefficients *= -1;
-  multiplier_({view(coefficients), columns.t(), values.memptr(), values.n_rows, true});
+  multiplier_(
+      {view(coefficients), columns.t(), values.memptr(), values.n_rows, true});
 }
 
 template <typename T>
 Statistic<T>::Statistic(const Model& model, bool keeps_mean)
-    : model_(&model),
-      inverse_freedom_(static_cast<T>(1 / model.freedom)) {
+    : model_(&model), inverse_freedom_(static_cast<T>(1 / model.freedom)) {
   // Where the data sum to 0, a constant can be taken from a column's weights.
   // For a factor, that clears those of its largest level.
   const bool sums_to_zero = keeps_mean && model.ends_constant;
-  for (size_t col = 0; col < model.basis.n_cols - (sums_to_zero ? 1 : 0); ++col) {
+  for (size_t col = 0; col < model.basis.n_cols - (sums_to_zero ? 1 : 0);
+       ++col) {
     const double common = sums_to_zero ? commonest(model.basis.col(col)) : 0;
     for (size_t row = 0; row < model.basis.n_rows; ++row) {
       const double weight = model.basis.at(row, col) - common;

@@ -17,14 +17,17 @@ struct Model {
   bool ends_constant;  // the last column is an intercept
   double freedom;
 
-  // For the sandwich estimate: the rows up to each end form an independent unit,
-  // and the tested columns are adjusted for leverage. Else the ends are empty.
+  // For the sandwich estimate: the rows up to each end form an independent
+  // unit, and the tested columns are adjusted for leverage. Else the ends are
+  // empty.
   std::vector<size_t> unit_ends;
   arma::mat score_weights;
 };
 
 // The number of voxels that the kernel takes at once.
-inline size_t tile_width() { return simd::kStripVectors * simd::kernels().lanes; }
+inline size_t tile_width() {
+  return simd::kStripVectors * simd::kernels().lanes;
+}
 
 // Splits a tile of responses by a model. Matrices have tile_width() rows, one
 // for each voxel. They are 0 past the last, and for a voxel with no statistic:
@@ -74,10 +77,11 @@ class Statistic {
   };
 
   simd::ShuffledModel<T> plan() const {
-    return {column_ends_.size(), model_->n_tested, columns_.terms.data(),
-            column_ends_.data(), inverse_freedom_,
-            model_->unit_ends.size(), model_->unit_ends.data(),
-            scores_.terms.data(), score_fits_.memptr(), score_fits_.n_rows};
+    return {column_ends_.size(),      model_->n_tested,
+            columns_.terms.data(),    column_ends_.data(),
+            inverse_freedom_,         model_->unit_ends.size(),
+            model_->unit_ends.data(), scores_.terms.data(),
+            score_fits_.memptr(),     score_fits_.n_rows};
   }
 
   const Model* model_;

@@ -29,16 +29,22 @@ class Bands {
   static constexpr float kPerUnit = 8;
 
   // A band holds the heights from this up to the next band's, or without end.
-  static double lower_edge(size_t band) { return static_cast<double>(band) / kPerUnit; }
+  static double lower_edge(size_t band) {
+    return static_cast<double>(band) / kPerUnit;
+  }
 
   explicit Bands(const Lattice& lattice)
-      : cells_(lattice.cells), slots_(cells_.size()), points_(cells_.size()), spare_(cells_.size()) {}
+      : cells_(lattice.cells),
+        slots_(cells_.size()),
+        points_(cells_.size()),
+        spare_(cells_.size()) {}
 
   void deal(const float* map) {
     std::array<std::uint32_t, 2 * kCount + 1> next{};
     const size_t n = cells_.size();
     for (size_t i = 0; i < n; ++i) {
-      const float band = std::min(std::abs(map[i]) * kPerUnit, float{kCount - 1});
+      const float band =
+          std::min(std::abs(map[i]) * kPerUnit, float{kCount - 1});
       const auto slot = static_cast<std::uint16_t>(
           static_cast<int>(band) + kCount * (bits_of(map[i]) >> 31U));
       slots_[i] = slot;
@@ -57,21 +63,24 @@ class Bands {
 
   // Calls visit(point) for a band's points, highest first.
   template <typename Visit>
-  void descend(size_t tail, size_t band, const Clusters& clusters, Visit visit) {
+  void descend(size_t tail, size_t band, const Clusters& clusters,
+               Visit visit) {
     constexpr size_t kAhead = 8;
     const size_t slot = tail * kCount + band;
     const size_t n = starts_[slot + 1] - starts_[slot];
     const Point* sorted = sort(points_.data() + starts_[slot], n);
     for (size_t i = n; i-- > 0;) {
- if (i >= kAhead) clusters.prefetch(sorted[i - kAhead].cell);
- visit(sorted[i]);}
+      if (i >= kAhead) clusters.prefetch(sorted[i - kAhead].cell);
+      visit(sorted[i]);
+    }
   }
 
  private:
   // A radix sort on the bits in which the heights differ.
   const Point* sort(Point* from, size_t n) {
     if (n < 48) {
-      std::sort(from, from + n, [](Point a, Point b) { return a.height < b.height; });
+      std::sort(from, from + n,
+                [](Point a, Point b) { return a.height < b.height; });
       return from;
     }
     std::uint32_t differing = 0;
@@ -80,7 +89,8 @@ class Bands {
     }
     size_t n_bits = 1;
     while ((differing >> n_bits) != 0) ++n_bits;
-    const size_t digit_bits = ceil_div(n_bits, ceil_div(n_bits, n < 512 ? 8 : 11));
+    const size_t digit_bits =
+        ceil_div(n_bits, ceil_div(n_bits, n < 512 ? 8 : 11));
     const size_t n_digits = size_t{1} << digit_bits;
     Point* to = spare_.data();
     for (size_t shift = 0; shift < n_bits; shift += digit_bits) {
@@ -109,7 +119,10 @@ class Bands {
 class Tfce final : public Enhancer {
  public:
   Tfce(const Lattice& lattice, bool both_tails)
-      : lattice_(lattice), n_tails_(both_tails ? 2 : 1), bands_(lattice), clusters_(lattice) {}
+      : lattice_(lattice),
+        n_tails_(both_tails ? 2 : 1),
+        bands_(lattice),
+        clusters_(lattice) {}
 
   // Stops as soon as no voxel can still pass the floor. With many maps in a
   // family, most stop long before the crowded bands near 0.
@@ -119,7 +132,8 @@ class Tfce final : public Enhancer {
       const std::array<double, Bands::kCount> most = most_to_gain(tail);
       start();
       for (size_t band = Bands::kCount; band-- > 0;) {
-        bands_.descend(tail, band, clusters_, [&](Point point) { add(point, [](auto...) {}); });
+        bands_.descend(tail, band, clusters_,
+                       [&](Point point) { add(point, [](auto...) {}); });
         if (band == 0) {
           floor = std::max(floor, best_at(0));
         } else if (most[band] < floor &&
@@ -135,9 +149,11 @@ class Tfce final : public Enhancer {
   // that voxel's score.
   std::vector<double> scores(const float* map) override {
     std::vector<double> gains(lattice_.n_cells());
-    std::vector<std::uint32_t> successors(lattice_.n_cells());  // cell 0 is margin
+    std::vector<std::uint32_t> successors(
+        lattice_.n_cells());  // cell 0 is margin
     std::vector<std::uint32_t> order;
-    const auto record = [&](std::uint32_t cell, double gain, std::uint32_t successor) {
+    const auto record = [&](std::uint32_t cell, double gain,
+                            std::uint32_t successor) {
       gains[cell] = gain;
       successors[cell] = successor;
     };
@@ -151,14 +167,16 @@ class Tfce final : public Enhancer {
         });
       }
       for (Clusters::Name name = 1; name < states_.size(); ++name) {
-        if (clusters_.is_current(name)) record(states_[name].newest, states_[name].gain(0), 0);
+        if (clusters_.is_current(name))
+          record(states_[name].newest, states_[name].gain(0), 0);
       }
     }
     for (auto cell = order.rbegin(); cell != order.rend(); ++cell) {
       gains[*cell] += gains[successors[*cell]];
     }
     std::vector<double> result(lattice_.cells.size());
-    for (size_t i = 0; i < result.size(); ++i) result[i] = gains[lattice_.cells[i]];
+    for (size_t i = 0; i < result.size(); ++i)
+      result[i] = gains[lattice_.cells[i]];
     return result;
   }
 
@@ -187,12 +205,14 @@ class Tfce final : public Enhancer {
       if (state.newest != point.cell) record(state.newest, gain, point.cell);
       state = {state.best + gain, area, state.size, point.cell};
     };
-    const Clusters::Name name = clusters_.add(point.cell, [&](auto kept, auto ended) {
-      lower(states_[kept]);
-      lower(states_[ended]);
-      states_[kept].best = std::max(states_[kept].best, states_[ended].best);
-      states_[kept].size += states_[ended].size;
-    });
+    const Clusters::Name name =
+        clusters_.add(point.cell, [&](auto kept, auto ended) {
+          lower(states_[kept]);
+          lower(states_[ended]);
+          states_[kept].best =
+              std::max(states_[kept].best, states_[ended].best);
+          states_[kept].size += states_[ended].size;
+        });
     if (name == states_.size()) states_.push_back({0, area, 0, point.cell});
     lower(states_[name]);
     ++states_[name].size;
@@ -213,9 +233,10 @@ class Tfce final : public Enhancer {
     std::array<double, Bands::kCount> most{};
     for (size_t band = 1; band < Bands::kCount; ++band) {
       const auto extent = static_cast<double>(bands_.size_from(tail, band - 1));
-      most[band] = most[band - 1] +
-                   std::sqrt(extent) * (area_below(Bands::lower_edge(band)) -
-                                        area_below(Bands::lower_edge(band - 1)));
+      most[band] =
+          most[band - 1] +
+          std::sqrt(extent) * (area_below(Bands::lower_edge(band)) -
+                               area_below(Bands::lower_edge(band - 1)));
     }
     return most;
   }

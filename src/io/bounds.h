@@ -12,7 +12,8 @@ namespace neuroica {
 struct Bounds {
   Bounds(const std::array<int, 3>& dim, const Voxels& voxels, int margin) {
     const auto position = [&](int voxel) {
-      return std::array<int, 3>{voxel % dim[0], voxel / dim[0] % dim[1], voxel / dim[0] / dim[1]};
+      return std::array<int, 3>{voxel % dim[0], voxel / dim[0] % dim[1],
+                                voxel / dim[0] / dim[1]};
     };
     std::array<int, 3> low = dim;
     std::array<int, 3> high{};
@@ -23,11 +24,14 @@ struct Bounds {
         high[axis] = std::max(high[axis], at[axis] + margin);
       }
     }
-    for (size_t axis = 0; axis < 3; ++axis) sizes[axis] = high[axis] - low[axis] + 1;
+    for (size_t axis = 0; axis < 3; ++axis)
+      sizes[axis] = high[axis] - low[axis] + 1;
     cells.reserve(voxels.size());
     for (const int voxel : voxels) {
       const std::array<int, 3> at = position(voxel);
-      cells.push_back(at[0] - low[0] + sizes[0] * (at[1] - low[1] + sizes[1] * (at[2] - low[2])));
+      cells.push_back(at[0] - low[0] +
+                      sizes[0] *
+                          (at[1] - low[1] + sizes[1] * (at[2] - low[2])));
     }
   }
 

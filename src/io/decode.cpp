@@ -17,11 +17,14 @@ Voxels automatic_mask(const Recording<T>& recording, const RunSource& source) {
   std::vector<float> scratch(n_time);
   std::vector<Series> varying;
   for (const Series& series :
-       recording.gather(recording.changed_voxels(), [&](size_t) { return scratch.data(); })) {
+       recording.gather(recording.changed_voxels(),
+                        [&](size_t) { return scratch.data(); })) {
     if (series.varies(n_time)) varying.push_back(series);
   }
   const double level =
-      source.keep_background ? 0 : background_level(varying, source.grid_size - varying.size());
+      source.keep_background
+          ? 0
+          : background_level(varying, source.grid_size - varying.size());
   Voxels brain;
   for (const Series& series : varying) {
     if (std::abs(series.mean()) >= level) brain.push_back(series.voxel);
@@ -33,13 +36,16 @@ template <typename T>
 void decode_volumes(Team& team, const RunSource& source,
                     std::vector<std::vector<float>>& volumes, Run& run) {
   const Recording<T> recording(team, source, volumes);
-  const Voxels voxels = source.mask ? *source.mask : automatic_mask(recording, source);
+  const Voxels voxels =
+      source.mask ? *source.mask : automatic_mask(recording, source);
   make_room(run, voxels.size());
-  run.series = recording.gather(
-      voxels, [&](size_t col) { return run.singles.data() + col * run.n_time; });
+  run.series = recording.gather(voxels, [&](size_t col) {
+    return run.singles.data() + col * run.n_time;
+  });
 }
 
-void decode_series(Team& team, const RunSource& source, bool fits_float, Run& run) {
+void decode_series(Team& team, const RunSource& source, bool fits_float,
+                   Run& run) {
   const Voxels& mask = *source.mask;
   const std::vector<int>& voxels = *source.series_voxels;
   make_room(run, mask.size());
@@ -49,9 +55,11 @@ void decode_series(Team& team, const RunSource& source, bool fits_float, Run& ru
   Buffer<double> chunk(length * source.n_volumes);
   for (size_t i = 0; i < voxels.size(); ++i) {
     if (i % length == 0) {
-      stream.read(chunk.data(), std::min(length, voxels.size() - i) * source.n_volumes);
+      stream.read(chunk.data(),
+                  std::min(length, voxels.size() - i) * source.n_volumes);
     }
-    const size_t col = std::lower_bound(mask.begin(), mask.end(), voxels[i]) - mask.begin();
+    const size_t col =
+        std::lower_bound(mask.begin(), mask.end(), voxels[i]) - mask.begin();
     if (col == mask.size() || mask[col] != voxels[i]) continue;
     const double* values = chunk.data() + i % length * source.n_volumes;
     const double first = values[source.kept[0]];
@@ -68,10 +76,12 @@ void decode_series(Team& team, const RunSource& source, bool fits_float, Run& ru
 
 void Decoder::decode(Team& team, const RunSource& source, Run& run) {
   const std::vector<ImagePart>& parts = source.parts;
-  const bool fits_float = std::all_of(parts.begin(), parts.end(), std::mem_fn(&ImagePart::fits_float));
+  const bool fits_float = std::all_of(parts.begin(), parts.end(),
+                                      std::mem_fn(&ImagePart::fits_float));
   run.n_time = source.kept.size();
   run.freedom = run.n_time - 1;
-  run.epsilon = std::any_of(parts.begin(), parts.end(), std::mem_fn(&ImagePart::is_float32))
+  run.epsilon = std::any_of(parts.begin(), parts.end(),
+                            std::mem_fn(&ImagePart::is_float32))
                     ? std::numeric_limits<float>::epsilon()
                     : std::numeric_limits<double>::epsilon();
   if (source.series_voxels) {

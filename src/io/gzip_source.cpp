@@ -1,5 +1,5 @@
-// The two ways to inflate. `configure` chooses ISA-L, which is about three times
-// as fast, where it finds it.
+// The two ways to inflate. `configure` chooses ISA-L, which is about three
+// times as fast, where it finds it.
 
 #ifdef NEUROICA_HAS_ISAL
 #include <isa-l/igzip_lib.h>
@@ -27,7 +27,8 @@ constexpr const char* kInflater = "ISA-L";
 
 class GzipSource final : public ByteSource {
  public:
-  explicit GzipSource(std::string path) : path_(std::move(path)), file_(open_bytes(path_, false)) {
+  explicit GzipSource(std::string path)
+      : path_(std::move(path)), file_(open_bytes(path_, false)) {
     isal_inflate_init(&state_);
     state_.next_in = input_.data();
     if (!begin_member()) fail_reading(path_, kCorrupt);
@@ -35,12 +36,14 @@ class GzipSource final : public ByteSource {
 
   std::size_t read(unsigned char* out, std::size_t n) override {
     std::size_t done = 0;
-    while (done < n && (state_.block_state != ISAL_BLOCK_FINISH || begin_member())) {
+    while (done < n &&
+           (state_.block_state != ISAL_BLOCK_FINISH || begin_member())) {
       if (state_.avail_in == 0) top_up();
       const bool starved = state_.avail_in == 0;
       state_.next_out = out + done;
       state_.avail_out = static_cast<std::uint32_t>(n - done);
-      if (isal_inflate(&state_) != ISAL_DECOMP_OK) fail_reading(path_, kCorrupt);
+      if (isal_inflate(&state_) != ISAL_DECOMP_OK)
+        fail_reading(path_, kCorrupt);
       done = n - state_.avail_out;
       if (starved && done < n && state_.block_state != ISAL_BLOCK_FINISH) {
         fail_reading(path_, kTruncated);
@@ -53,7 +56,8 @@ class GzipSource final : public ByteSource {
   void top_up() {
     std::memmove(input_.data(), state_.next_in, state_.avail_in);
     state_.next_in = input_.data();
-    state_.avail_in += file_->read(input_.data() + state_.avail_in, kInputBytes - state_.avail_in);
+    state_.avail_in += file_->read(input_.data() + state_.avail_in,
+                                   kInputBytes - state_.avail_in);
   }
 
   // As in zlib, what follows a member and is no member is ignored.

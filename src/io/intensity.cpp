@@ -6,9 +6,11 @@ namespace neuroica {
 namespace {
 
 template <typename Property>
-double quantile_of(const std::vector<Series>& voxels, Property property, double rank) {
+double quantile_of(const std::vector<Series>& voxels, Property property,
+                   double rank) {
   std::vector<double> values(voxels.size());
-  std::transform(voxels.begin(), voxels.end(), values.begin(), std::mem_fn(property));
+  std::transform(voxels.begin(), voxels.end(), values.begin(),
+                 std::mem_fn(property));
   return quantile(std::move(values), rank);
 }
 
@@ -17,7 +19,8 @@ double quantile_of(const std::vector<Series>& voxels, Property property, double 
 std::optional<double> baseline(const std::vector<Series>& voxels) {
   if (voxels.empty()) return std::nullopt;
   const double level = quantile_of(voxels, &Series::mean, 0.5);
-  if (level > 0 && level >= 5 * quantile_of(voxels, &Series::spread, 0.5)) return level;
+  if (level > 0 && level >= 5 * quantile_of(voxels, &Series::spread, 0.5))
+    return level;
   return std::nullopt;
 }
 

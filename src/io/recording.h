@@ -14,11 +14,13 @@ namespace neuroica {
 template <typename T>
 class Recording {
  public:
-  Recording(Team& team, const RunSource& source, std::vector<std::vector<float>>& volumes)
+  Recording(Team& team, const RunSource& source,
+            std::vector<std::vector<float>>& volumes)
       : team_(team), grid_size_(source.grid_size), volumes_(volumes) {
     ValueStream stream(team, source.parts);
     for (size_t volume = 0; volume < source.n_volumes; ++volume) {
-      if (n_time_ == source.kept.size() || static_cast<size_t>(source.kept[n_time_]) != volume) {
+      if (n_time_ == source.kept.size() ||
+          static_cast<size_t>(source.kept[n_time_]) != volume) {
         read_chunks(stream, [](size_t, size_t) {});
         continue;
       }
@@ -36,7 +38,8 @@ class Recording {
   Voxels changed_voxels() const {
     Voxels voxels;
     for (size_t voxel = 0; voxel < grid_size_; ++voxel) {
-      if (slots_[voxel / kTile] < kUnchanged) voxels.push_back(static_cast<int>(voxel));
+      if (slots_[voxel / kTile] < kUnchanged)
+        voxels.push_back(static_cast<int>(voxel));
     }
     return voxels;
   }
@@ -56,7 +59,8 @@ class Recording {
       float* out = place(i);
       const float* in = tile.data() + voxel % kTile;
 #pragma GCC unroll 4
-      for (size_t time = 0; time < n_time_; ++time) out[time] = in[time * kTile];
+      for (size_t time = 0; time < n_time_; ++time)
+        out[time] = in[time * kTile];
       series.push_back(describe_series(voxels[i], origin(voxel), out, n_time_));
     }
     return series;
@@ -70,14 +74,17 @@ class Recording {
 
   // Taking out the first value keeps a small signal on a large mean intact.
   double origin(size_t voxel) const {
-    return std::is_same_v<T, float> || !std::isfinite(first_[voxel]) ? 0 : first_[voxel];
+    return std::is_same_v<T, float> || !std::isfinite(first_[voxel])
+               ? 0
+               : first_[voxel];
   }
 
   void to_floats(size_t voxel, const T* values, float* out) const {
     if constexpr (std::is_same_v<T, float>) {
       std::memcpy(out, values, kTile * sizeof(float));
     } else {
-      for (size_t i = 0; i < kTile; ++i) out[i] = static_cast<float>(values[i] - origin(voxel + i));
+      for (size_t i = 0; i < kTile; ++i)
+        out[i] = static_cast<float>(values[i] - origin(voxel + i));
     }
   }
 
@@ -104,7 +111,8 @@ class Recording {
   void read_next(ValueStream& stream, std::vector<float>& volume) {
     volume.resize(std::max(volume.size(), starts_.size() * kTile));
     read_chunks(stream, [&](size_t done, size_t count) {
-      for (size_t i = 0; i < count; i += kTile) record_tile(done + i, chunk_.data() + i, volume);
+      for (size_t i = 0; i < count; i += kTile)
+        record_tile(done + i, chunk_.data() + i, volume);
     });
   }
 

@@ -18,8 +18,8 @@ using Voxels = std::vector<int>;
 // What a run knows of one voxel's series. Run files hold these as they are.
 struct Series {
   int voxel;
-  float spread;   // the standard deviation before any cleaning
-  double origin;  // what was subtracted to make the values fit floats
+  float spread;           // the standard deviation before any cleaning
+  double origin;          // what was subtracted to make the values fit floats
   simd::Moments moments;  // of what is stored
 
   double mean() const { return origin + moments.mean; }
@@ -29,9 +29,11 @@ struct Series {
 };
 
 template <typename T>
-Series describe_series(int voxel, double origin, const T* values, size_t n_time) {
+Series describe_series(int voxel, double origin, const T* values,
+                       size_t n_time) {
   const simd::Moments moments = simd::kernels().of<T>().moments(values, n_time);
-  const double variance = moments.sum_squares / static_cast<double>(std::max<size_t>(n_time - 1, 1));
+  const double variance = moments.sum_squares /
+                          static_cast<double>(std::max<size_t>(n_time - 1, 1));
   return {voxel, static_cast<float>(std::sqrt(variance)), origin, moments};
 }
 
@@ -55,8 +57,8 @@ struct Run {
   // The relative precision of the values at their source.
   double epsilon = std::numeric_limits<double>::epsilon();
 
-  // In memory a run owns floats, or reads a caller's matrix where it lies, which
-  // `owner` keeps alive. A run with a `path` holds none of these.
+  // In memory a run owns floats, or reads a caller's matrix where it lies,
+  // which `owner` keeps alive. A run with a `path` holds none of these.
   std::vector<Series> series;
   Buffer<float> singles;
   const double* doubles = nullptr;
@@ -66,13 +68,15 @@ struct Run {
   // Safe on any thread.
   Columns columns(Range range, bool with_values = true) const;
 
-  // Calls visit(i, column, series) for voxels[i], all of which the run must hold.
+  // Calls visit(i, column, series) for voxels[i], all of which the run must
+  // hold.
   template <typename Visit>
   void for_each_series(const Voxels& voxels, Visit visit) const {
     const Columns all = columns({0, n_columns}, false);
     for (size_t i = 0, col = 0; i < voxels.size(); ++i) {
       while (col < n_columns && all.series[col].voxel < voxels[i]) ++col;
-      if (col == n_columns || all.series[col].voxel != voxels[i]) fail_lacking();
+      if (col == n_columns || all.series[col].voxel != voxels[i])
+        fail_lacking();
       visit(i, col, all.series[col]);
     }
   }
@@ -82,6 +86,7 @@ struct Run {
 };
 
 // A run over a time x voxels matrix.
-Run matrix_run(Team& team, const double* values, size_t n_time, const Voxels& voxels);
+Run matrix_run(Team& team, const double* values, size_t n_time,
+               const Voxels& voxels);
 
 }  // namespace neuroica

@@ -45,7 +45,9 @@ class Reader {
 
   size_t size() { return file_.pubseekoff(0, std::ios::end); }
 
-  [[noreturn]] void fail() const { fail_reading(path_, "it is not a whole stored run"); }
+  [[noreturn]] void fail() const {
+    fail_reading(path_, "it is not a whole stored run");
+  }
 
  private:
   const std::string& path_;
@@ -56,18 +58,22 @@ class Reader {
 
 void write_run(const Run& run, const std::string& path) {
   File file(std::fopen(path.c_str(), "wb"));
-  const Header header{kMagic, run.n_time, run.n_columns, run.freedom, run.epsilon};
+  const Header header{kMagic, run.n_time, run.n_columns, run.freedom,
+                      run.epsilon};
   const auto write = [&](const auto* values, size_t n) {
     return n == 0 || std::fwrite(values, sizeof *values, n, file.get()) == n;
   };
-  const bool written = file && write(&header, 1) && write(run.series.data(), run.n_columns) &&
+  const bool written = file && write(&header, 1) &&
+                       write(run.series.data(), run.n_columns) &&
                        write(run.singles.data(), run.n_columns * run.n_time) &&
                        std::fclose(file.release()) == 0;
   if (!written) {
-    const size_t megabytes = ceil_div(values_offset(run, run.n_columns), 1000000);
-    throw InputError("Can't store a run of " + std::to_string(megabytes) + " MB as '" + path +
-                     "': " + system_reason() +
-                     ". Give `cache` a folder with room, which all workers can reach.");
+    const size_t megabytes =
+        ceil_div(values_offset(run, run.n_columns), 1000000);
+    throw InputError(
+        "Can't store a run of " + std::to_string(megabytes) + " MB as '" +
+        path + "': " + system_reason() +
+        ". Give `cache` a folder with room, which all workers can reach.");
   }
 }
 
@@ -81,7 +87,8 @@ Run open_run(const std::string& path) {
   run.freedom = header.freedom;
   run.epsilon = header.epsilon;
   run.path = path;
-  if (header.magic != kMagic || reader.size() != values_offset(run, run.n_columns)) {
+  if (header.magic != kMagic ||
+      reader.size() != values_offset(run, run.n_columns)) {
     reader.fail();
   }
   return run;
@@ -91,11 +98,14 @@ Columns read_columns(const Run& run, Range range, bool with_values) {
   Buffer<Series> series(range.size());
   Buffer<float> singles(with_values ? range.size() * run.n_time : 0);
   Reader reader(run.path);
-  reader.read(sizeof(Header) + range.begin * sizeof(Series), series.data(), range.size());
+  reader.read(sizeof(Header) + range.begin * sizeof(Series), series.data(),
+              range.size());
   if (with_values) {
-    reader.read(values_offset(run, range.begin), singles.data(), range.size() * run.n_time);
+    reader.read(values_offset(run, range.begin), singles.data(),
+                range.size() * run.n_time);
   }
-  return {series.data(), singles.data(), nullptr, std::move(series), std::move(singles)};
+  return {series.data(), singles.data(), nullptr, std::move(series),
+          std::move(singles)};
 }
 
 }  // namespace neuroica

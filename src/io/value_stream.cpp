@@ -11,8 +11,7 @@ namespace {
 constexpr int kFloat32 = 16;
 
 template <typename T, typename Out>
-void convert(unsigned char* bytes, size_t n, const ImagePart& part,
-Out* out) {
+void convert(unsigned char* bytes, size_t n, const ImagePart& part, Out* out) {
   if (part.swap_bytes) {
     for (size_t i = 0; i < n; ++i) {
       std::reverse(bytes + i * sizeof(T), bytes + (i + 1) * sizeof(T));
@@ -68,8 +67,7 @@ template <typename T>
 void ValueStream::read(T* out, size_t n) {
   while (n > 0) {
     team_.checkpoint();
-    const size_t count =
-        std::min({n, kChunk, part_->n_values - position_});
+    const size_t count = std::min({n, kChunk, part_->n_values - position_});
     if (part_->memory != nullptr) {
       std::copy_n(part_->memory + position_, count, out);
     } else {

@@ -117,7 +117,7 @@ struct ShuffledModel {
   size_t n_units;
   const size_t* unit_ends;
   const Term<T>* score_terms;  // on the data, by tested column and row
-  const T* score_fits;     // on the coefficients, by tested column and unit
+  const T* score_fits;         // on the coefficients, by tested column and unit
   size_t fit_step;
 
   size_t scratch_rows() const {
@@ -133,8 +133,8 @@ struct TypedKernels {
   Standardise<T, double> to_double;
   // total[i] += values[i]
   void (*add_to)(const T* values, size_t n, double* total);
-  // t, or the root of F, for a tile whose rows hold `width` voxels, each of unit
-  // length over the rows. `scratch` has scratch_rows() rows of that width.
+  // t, or the root of F, for a tile whose rows hold `width` voxels, each of
+  // unit length over the rows. `scratch` has scratch_rows() rows of that width.
   void (*glm_statistics)(const ShuffledModel<T>& model, const T* tile,
                          size_t width, T* scratch, T* out);
 

@@ -73,12 +73,14 @@ pooled_t <- function(y, design) {
   fit <- stats::lm.fit(design, y)
   last <- ncol(design)
   variance <- colSums(fit$residuals^2) / fit$df.residual
-  fit$coefficients[last, ] / sqrt(variance * solve(crossprod(design))[last, last])
+  fit$coefficients[last, ] /
+    sqrt(variance * solve(crossprod(design))[last, last])
 }
 
 hc2_t <- function(y, design) {
   weights <- solve(crossprod(design), t(design))[ncol(design), ]
-  squares <- stats::lm.fit(design, y)$residuals^2 / (1 - stats::hat(design, FALSE))
+  squares <- stats::lm.fit(design, y)$residuals^2 /
+    (1 - stats::hat(design, FALSE))
   drop(weights %*% y) / sqrt(drop(weights^2 %*% squares))
 }
 
@@ -91,5 +93,7 @@ wald_f <- function(fit, columns, covariance) {
 plain_regressor <- function(onsets, duration, times) {
   response <- \(s) (dgamma(s, 6) - dgamma(s, 16) / 6) * (s <= 30)
   moments <- outer(onsets, seq(0.025, duration, by = 0.05), `+`)
-  sapply(times, \(t) sum(response(t - moments))) * 0.05 / max(response(2 * 0:15))
+  sapply(times, \(t) sum(response(t - moments))) *
+    0.05 /
+    max(response(2 * 0:15))
 }

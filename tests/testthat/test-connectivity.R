@@ -1,13 +1,20 @@
 test_that("connectivity is the runs' weighted mean Fisher z", {
   set.seed(1)
   source <- mixture(90, 200)
-  runs <- list(a = source$x[1:20, ], a = source$x[21:60, ], b = source$x[61:90, ])
+  runs <- list(
+    a = source$x[1:20, ],
+    a = source$x[21:60, ],
+    b = source$x[61:90, ]
+  )
   subjects <- dual_regression(runs, source$maps)
   courses <- time_courses(subjects)
   z <- lapply(courses, \(x) atanh(cor(x) - diag(3)))
   full <- connectivity(subjects)
   expect_equal(unname(as.matrix(full, "a")), (19 * z[[1]] + 39 * z[[2]]) / 58)
-  expect_equal(subset(tidy(full), subject == "b" & component == 1 & partner == 3)$fisher_z, z$b[1, 3])
+  expect_equal(
+    subset(tidy(full), subject == "b" & component == 1 & partner == 3)$fisher_z,
+    z$b[1, 3]
+  )
 
   residuals <- lm(courses$b[, 1:2] ~ courses$b[, 3])$residuals
   plain <- connectivity(subjects, "partial", ridge = 0)
@@ -19,7 +26,10 @@ test_that("connectivity is the runs' weighted mean Fisher z", {
   )
   expect_output(print(full), "3 networks")
   expect_refusal(connectivity(runs), "must be a dual regression")
-  expect_refusal(connectivity(dual_regression(runs, source$maps[1, ])), "at least 2")
+  expect_refusal(
+    connectivity(dual_regression(runs, source$maps[1, ])),
+    "at least 2"
+  )
 })
 
 test_that("a planted connection is found", {
@@ -35,5 +45,8 @@ test_that("a planted connection is found", {
   table <- tidy(group_test(edges, ~group, data = data, seed = 1))
   expect_identical(table[1:2], data.frame(component = 2L, feature = "with 4"))
   result <- group_test(edges, ~group, data = data, components = 2:4)
-  expect_identical(colnames(spatial_maps(result)), c("2: with 3", "2: with 4", "3: with 4"))
+  expect_identical(
+    colnames(spatial_maps(result)),
+    c("2: with 3", "2: with 4", "3: with 4")
+  )
 })

@@ -22,22 +22,40 @@ test_that("the sample files have nibabel's values, and it opens our maps", {
     type <- if (grepl("ptseries", path)) ".pscalar.nii" else ".dscalar.nii"
     result <- if (nrow(values) > 1) fit_pca(study, 1) else study
     written <- write_maps(result, tempfile(fileext = type))
-    expect_close(nibabel_cifti(written, path)$values, c(image_rows(result)), 1e-7)
+    expect_close(
+      nibabel_cifti(written, path)$values,
+      c(image_rows(result)),
+      1e-7
+    )
   }
 })
 
 test_that("dense series go through the whole pipeline", {
   file <- cifti_files()
   values <- matrix(nibabel_cifti(file("run.dtseries"))$values, 30)
-  study <- fmri_study(file(c("run", "flipped"), ".dtseries"), drop = 2, high_pass = 0.05, rescale = FALSE)
+  study <- fmri_study(
+    file(c("run", "flipped"), ".dtseries"),
+    drop = 2,
+    high_pass = 0.05,
+    rescale = FALSE
+  )
   expect_identical(tidy(study)$tr, c(0.72, 0.72))
-  expect_cleaned(as.matrix(study, 1), plain_cleaning(values[-(1:2), ], cosines(28, 1:2)))
+  expect_cleaned(
+    as.matrix(study, 1),
+    plain_cleaning(values[-(1:2), ], cosines(28, 1:2))
+  )
   expect_identical(as.matrix(study, 2), as.matrix(study, 1))
 
   networks <- group_ica(study, 3, seed = 1)
   path <- write_maps(networks, tempfile(fileext = ".dscalar.nii"))
-  expect_close(nibabel_cifti(path, file("run.dtseries"))$values, c(spatial_maps(networks)), 1e-7)
-  courses <- \(x, maps) time_courses(dual_regression(file(x, ".dtseries"), maps))[[1]]
+  expect_close(
+    nibabel_cifti(path, file("run.dtseries"))$values,
+    c(spatial_maps(networks)),
+    1e-7
+  )
+  courses <- \(x, maps) {
+    time_courses(dual_regression(file(x, ".dtseries"), maps))[[1]]
+  }
   expect_close(courses("flipped", path), courses("run", networks), 1e-5)
   expect_close(courses("flipped", networks), courses("run", networks), 1e-5)
 
@@ -47,7 +65,10 @@ test_that("dense series go through the whole pipeline", {
   expect_identical(basename(written), paste0(1:2, "_maps.dscalar.nii"))
   expect_identical(nibabel_cifti(written[2])$names, rownames(maps))
 
-  writeLines('{"RepetitionTime": 0.8}', sub("dtseries.nii", "json", file("run.dtseries")))
+  writeLines(
+    '{"RepetitionTime": 0.8}',
+    sub("dtseries.nii", "json", file("run.dtseries"))
+  )
   expect_identical(tidy(fmri_study(file("run.dtseries")))$tr, 0.8)
 })
 
@@ -56,9 +77,15 @@ test_that("tests on surfaces use the maximum statistic", {
   paths <- file("sub-", 1:8, ".dscalar")
   result <- group_test(paths, ~1, errors = "symmetric")
   expect_identical(glance(result)$method, "voxel")
-  expect_equal(c(spatial_maps(result)), statistics(read_image(file("run.dtseries"))[1:8, ], ~1))
+  expect_equal(
+    c(spatial_maps(result)),
+    statistics(read_image(file("run.dtseries"))[1:8, ], ~1)
+  )
   table <- tidy(result)
-  expect_contains(table$feature, c("CORTEX_LEFT 39 of 50", "THALAMUS_LEFT -3 4 5"))
+  expect_contains(
+    table$feature,
+    c("CORTEX_LEFT 39 of 50", "THALAMUS_LEFT -3 4 5")
+  )
   expect_setequal(table$x, c(NA, -3, -1, 1, 3))
   expect_match(write_maps(result, tempfile()), "dscalar.nii$")
   expect_refusal(group_test(paths, ~1, method = "tfce"), "mesh")
@@ -67,14 +94,23 @@ test_that("tests on surfaces use the maximum statistic", {
 test_that("what does not fit a surface is refused", {
   file <- cifti_files()
   run <- file("run.dtseries")
-  expect_refusal(fmri_study(c(run, file("other.dtseries"))), "other.dtseries.nii' differs.*CORTEX_LEFT 40")
+  expect_refusal(
+    fmri_study(c(run, file("other.dtseries"))),
+    "other.dtseries.nii' differs.*CORTEX_LEFT 40"
+  )
   expect_refusal(fmri_study(run, fwhm = 4), "mesh")
   expect_refusal(fmri_study(c(run, write_nifti(test_run()))), "share one grid")
   fit <- fit_pca(run, 2)
-  expect_refusal(dual_regression(file("other.dtseries"), fit), "not on the grid")
+  expect_refusal(
+    dual_regression(file("other.dtseries"), fit),
+    "not on the grid"
+  )
   expect_refusal(as_image(fit), "CIFTI")
   expect_refusal(write_maps(fit, tempfile(fileext = ".nii")), "dscalar.nii")
-  expect_refusal(write_maps(fit_pca(test_run(), 2), tempfile(fileext = ".dscalar.nii")), "names a CIFTI")
+  expect_refusal(
+    write_maps(fit_pca(test_run(), 2), tempfile(fileext = ".dscalar.nii")),
+    "names a CIFTI"
+  )
 
   bytes <- file_bytes(run)
   changed <- function(old, new) {
@@ -83,9 +119,21 @@ test_that("what does not fit a surface is refused", {
     writeBin(replace(bytes, at - 1 + seq_len(nchar(new)), charToRaw(new)), path)
     path
   }
-  expect_refusal(fmri_study(changed("<Matrix>", "<Matrox>")), "XML is missing, corrupt")
-  expect_refusal(fmri_study(changed('IndexCount="40"', 'IndexCount="41"')), "disagree")
-  expect_refusal(fmri_study(changed('IndexOffset="40"', 'IndexOffset="39"')), "disagree")
+  expect_refusal(
+    fmri_study(changed("<Matrix>", "<Matrox>")),
+    "XML is missing, corrupt"
+  )
+  expect_refusal(
+    fmri_study(changed('IndexCount="40"', 'IndexCount="41"')),
+    "disagree"
+  )
+  expect_refusal(
+    fmri_study(changed('IndexOffset="40"', 'IndexOffset="39"')),
+    "disagree"
+  )
   expect_refusal(fmri_study(changed("0 1 2 3", "0 x 2 3")), "disagree")
-  expect_refusal(fmri_study(patch(changed("<Matrix>", "<Matrix>"), 544, -5L, 4)), "XML is missing")
+  expect_refusal(
+    fmri_study(patch(changed("<Matrix>", "<Matrix>"), 544, -5L, 4)),
+    "XML is missing"
+  )
 })

@@ -102,7 +102,17 @@ test_that("the one-sample test of Wager's maps equals randomise's", {
   }
   paths <- shared_data("wager", "*.img")[1:12]
   for (errors in c("symmetric", "either")) {
-    test <- \(...) group_test(paths, ~1, mask = mask, errors = errors, alternative = "greater", seed = 1, ...)
+    test <- \(...) {
+      group_test(
+        paths,
+        ~1,
+        mask = mask,
+        errors = errors,
+        alternative = "greater",
+        seed = 1,
+        ...
+      )
+    }
     voxel <- test(method = "voxel")
     expect_close(c(spatial_maps(voxel)), fsl("tstat1"), 1e-5)
     p <- c(spatial_maps(voxel, "p"))

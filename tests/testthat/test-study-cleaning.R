@@ -2,7 +2,11 @@ one_run <- function(values, table, ...) {
   runs <- data.frame(
     path = write_nifti(values),
     subject = "a",
-    confounds = if (is.character(table)) table else write_tsv(table, scratch_path("c.tsv"))
+    confounds = if (is.character(table)) {
+      table
+    } else {
+      write_tsv(table, scratch_path("c.tsv"))
+    }
   )
   fmri_study(runs, rescale = FALSE, ...)
 }
@@ -18,15 +22,38 @@ test_that("cleaning is one lm.fit() on the volumes that are kept", {
   for (set in engine_info()$available) {
     withr::local_options(neuroica.instruction_set = set)
     for (low in list(NULL, 0.1)) {
-      study <- one_run(values, table, drop = 3, confounds = c("motion24", "csf"), high_pass = 0.01, low_pass = low, scrub_fd = 0.5)
-      band <- rbind(matrix(0, 3, 1)[, rep(1, 4 + 70 * length(low))], cosines(117, c(1:4, if (length(low)) 47:116)))
+      study <- one_run(
+        values,
+        table,
+        drop = 3,
+        confounds = c("motion24", "csf"),
+        high_pass = 0.01,
+        low_pass = low,
+        scrub_fd = 0.5
+      )
+      band <- rbind(
+        matrix(0, 3, 1)[, rep(1, 4 + 70 * length(low))],
+        cosines(117, c(1:4, if (length(low)) 47:116))
+      )
       regressors <- cbind(motion, steps, motion^2, steps^2, table$csf, band)
-      expect_cleaned(as.matrix(study), plain_cleaning(as_rows(values), regressors, kept))
-      expect_identical(tidy(study)$freedom, 113L - qr(cbind(1, regressors)[kept, ])$rank)
+      expect_cleaned(
+        as.matrix(study),
+        plain_cleaning(as_rows(values), regressors, kept)
+      )
+      expect_identical(
+        tidy(study)$freedom,
+        113L - qr(cbind(1, regressors)[kept, ])$rank
+      )
     }
   }
   expect_equal(
-    unlist(tidy(study)[c("dropped", "non_steady", "scrubbed", "n_kept", "mean_fd")]),
+    unlist(tidy(study)[c(
+      "dropped",
+      "non_steady",
+      "scrubbed",
+      "n_kept",
+      "mean_fd"
+    )]),
     c(3, 2, 2, 113, mean(table$framewise_displacement[-(1:3)])),
     ignore_attr = TRUE
   )
@@ -55,7 +82,10 @@ test_that("a small signal on a large mean, and odd columns, survive", {
   x[1, 3] <- NA
   confounds <- cbind(rnorm(30), 0.1)
   study <- fmri_study(x, drop = 1, confounds = confounds, rescale = FALSE)
-  expect_cleaned(as.matrix(study)[, 1:21], plain_cleaning(x[, 1:21], confounds, 2:30))
+  expect_cleaned(
+    as.matrix(study)[, 1:21],
+    plain_cleaning(x[, 1:21], confounds, 2:30)
+  )
   expect_identical(study$space$used, 1:20)
   expect_refusal(fmri_study(x, confounds = confounds), "row 1, column 3")
 })
@@ -75,10 +105,17 @@ test_that("each strategy takes its columns from three fMRIPrep versions", {
       acompcor = "^a_comp_cor_0[0-5]$|^cosine"
     )
     for (wanted in c(names(patterns), list(c("motion6", "tissue", "csf")))) {
-      columns <- grep(paste(na.omit(patterns[wanted]), collapse = "|"), names(table), value = TRUE)
+      columns <- grep(
+        paste(na.omit(patterns[wanted]), collapse = "|"),
+        names(table),
+        value = TRUE
+      )
       study <- one_run(values, path, confounds = wanted)
       expect_setequal(colnames(study$sources[[1]]$cleaning$confounds), columns)
-      expect_cleaned(as.matrix(study), plain_cleaning(as_rows(values), table[columns], kept))
+      expect_cleaned(
+        as.matrix(study),
+        plain_cleaning(as_rows(values), table[columns], kept)
+      )
     }
   }
 })
@@ -87,9 +124,33 @@ test_that("old column names and motion files give the same run", {
   set.seed(5)
   values <- test_run(n_time = 60)
   table <- confounds_table(60, jumps = 20)
-  cleaned <- \(table, ...) as.matrix(one_run(values, table, scrub_fd = 0.5, confounds = c("motion24", ...)))
-  old <- setNames(table, c("GlobalSignal", "CSF", "WhiteMatter", "FramewiseDisplacement", "X", "Y", "Z", "RotX", "RotY", "RotZ"))
-  expect_identical(cleaned(old, "tissue", "global"), cleaned(table, "tissue", "global"))
+  cleaned <- \(table, ...) {
+    as.matrix(one_run(
+      values,
+      table,
+      scrub_fd = 0.5,
+      confounds = c("motion24", ...)
+    ))
+  }
+  old <- setNames(
+    table,
+    c(
+      "GlobalSignal",
+      "CSF",
+      "WhiteMatter",
+      "FramewiseDisplacement",
+      "X",
+      "Y",
+      "Z",
+      "RotX",
+      "RotY",
+      "RotZ"
+    )
+  )
+  expect_identical(
+    cleaned(old, "tissue", "global"),
+    cleaned(table, "tissue", "global")
+  )
   motion_file <- function(name, columns) {
     path <- scratch_path(name)
     writeLines(paste("", do.call(paste, c(columns, sep = "  ")), " "), path)
@@ -99,7 +160,10 @@ test_that("old column names and motion files give the same run", {
   expect_identical(nrow(expected), 59L)
   expect_cleaned(cleaned(motion_file("rp_run.txt", table[5:10])), expected)
   expect_cleaned(cleaned(motion_file("run.par", table[c(8:10, 5:7)])), expected)
-  expect_cleaned(cleaned(motion_file("run.1D", c(table[8:10] * 180 / pi, table[5:7]))), expected)
+  expect_cleaned(
+    cleaned(motion_file("run.1D", c(table[8:10] * 180 / pi, table[5:7]))),
+    expected
+  )
   unknown <- motion_file("motion.txt", table[5:10])
   expect_refusal(cleaned(unknown), "needs the framewise displacement")
   expect_cleaned(
@@ -110,13 +174,25 @@ test_that("old column names and motion files give the same run", {
 
 test_that("aCompCor follows its sidecar, and needs the cosines that are due", {
   set.seed(6)
-  compcor <- \(n) setNames(data.frame(normals(n, 9)), sprintf("a_comp_cor_%02d", 0:8))
+  compcor <- \(n) {
+    setNames(data.frame(normals(n, 9)), sprintf("a_comp_cor_%02d", 0:8))
+  }
   path <- write_tsv(compcor(40), scratch_path("c.tsv"))
   masks <- lapply(rep(c("CSF", "combined"), c(2, 7)), \(mask) list(Mask = mask))
-  jsonlite::write_json(setNames(masks, names(compcor(1))), sub("tsv$", "json", path), auto_unbox = TRUE)
+  jsonlite::write_json(
+    setNames(masks, names(compcor(1))),
+    sub("tsv$", "json", path),
+    auto_unbox = TRUE
+  )
   study <- one_run(test_run(n_time = 40), path, confounds = "aCompCor")
-  expect_identical(colnames(study$sources[[1]]$cleaning$confounds), names(compcor(1))[3:8])
-  expect_refusal(one_run(test_run(n_time = 200), compcor(200), confounds = "acompcor"), "needs cosine00")
+  expect_identical(
+    colnames(study$sources[[1]]$cleaning$confounds),
+    names(compcor(1))[3:8]
+  )
+  expect_refusal(
+    one_run(test_run(n_time = 200), compcor(200), confounds = "acompcor"),
+    "needs cosine00"
+  )
 })
 
 test_that("smoothing is a Gaussian mean over the run's own voxels", {
@@ -140,29 +216,55 @@ test_that("smoothing is a Gaussian mean over the run's own voxels", {
     smoothed <- \(...) as.matrix(fmri_study(..., fwhm = 7, rescale = FALSE))
     expect_cleaned(smoothed(path), expected)
     expect_cleaned(smoothed(path, box(13, 8, 7))[, inside], expected)
-    expect_cleaned(smoothed(as_rows(values)[, inside], nifti(array(+inside, c(13, 8, 7)))), expected)
+    expect_cleaned(
+      smoothed(as_rows(values)[, inside], nifti(array(+inside, c(13, 8, 7)))),
+      expected
+    )
   }
-  expect_identical(as.matrix(fmri_study(path, fwhm = 0)), as.matrix(fmri_study(path)))
+  expect_identical(
+    as.matrix(fmri_study(path, fwhm = 0)),
+    as.matrix(fmri_study(path))
+  )
   expect_refusal(fmri_study(lab$run, fwhm = 6), "millimetres")
 })
 
 test_that("runs with too much motion are excluded, and named", {
   set.seed(8)
-  tables <- list(confounds_table(50), confounds_table(50, 3:48), confounds_table(50, 9:20))
-  runs <- data.frame(path = replicate(3, write_nifti(test_run(n_time = 50))), subject = c("a", "b", "c"))
+  tables <- list(
+    confounds_table(50),
+    confounds_table(50, 3:48),
+    confounds_table(50, 9:20)
+  )
+  runs <- data.frame(
+    path = replicate(3, write_nifti(test_run(n_time = 50))),
+    subject = c("a", "b", "c")
+  )
   runs$confounds <- tables
   people <- data.frame(subject = c("c", "a"), age = 1:2)
-  expect_note(study <- fmri_study(runs, participants = people, max_mean_fd = 0.6), "Excluded for too much motion")
+  expect_note(
+    study <- fmri_study(runs, participants = people, max_mean_fd = 0.6),
+    "Excluded for too much motion"
+  )
   expect_identical(tidy(study)$subject, c("a", "c"))
   expect_identical(tidy(study, excluded = TRUE)$subject, "b")
   expect_output(print(study), "Excluded: b \\(too much motion\\)")
   expect_equal(
     study$participants,
-    data.frame(age = 2:1, mean_fd = sapply(tables[-2], \(t) mean(t$framewise_displacement[-1])), n_kept = 50L)
+    data.frame(
+      age = 2:1,
+      mean_fd = sapply(tables[-2], \(t) mean(t$framewise_displacement[-1])),
+      n_kept = 50L
+    )
   )
   expect_identical(as.matrix(study, 2), as.matrix(fmri_study(runs$path[3])))
-  expect_refusal(fmri_study(runs, scrub_fd = 0.5), paste0("too little of '", runs$path[2], ".*4 of 50"))
-  expect_identical(tidy(fmri_study(runs, scrub_fd = 0.5, min_volumes = 40))$subject, "a")
+  expect_refusal(
+    fmri_study(runs, scrub_fd = 0.5),
+    paste0("too little of '", runs$path[2], ".*4 of 50")
+  )
+  expect_identical(
+    tidy(fmri_study(runs, scrub_fd = 0.5, min_volumes = 40))$subject,
+    "a"
+  )
   expect_refusal(fmri_study(runs, max_mean_fd = 0.001), "none is left")
 })
 
@@ -172,19 +274,48 @@ test_that("bad options and tables are named before any run is decoded", {
   table <- confounds_table(40)
   local_mocked_bindings(fill_store = \(study) stop("Decoded"))
   expect_refusal(one_run(values, table[-1, ]), "39 rows.*40 volumes")
-  expect_refusal(one_run(values, table[-2], confounds = "tissue"), "needs csf in")
+  expect_refusal(
+    one_run(values, table[-2], confounds = "tissue"),
+    "needs csf in"
+  )
   expect_refusal(one_run(values, table, confounds = "motion12"), "motion24")
-  expect_refusal(one_run(values, transform(table, csf = replace(csf, 7, NA)), confounds = "csf"), "csf has no finite value in row 7")
-  expect_refusal(one_run(values, transform(table, csf = replace(csf, 7, "x")), confounds = "csf"), 'also "x"')
-  expect_refusal(one_run(values, table, low_pass = 0.3), "Nyquist frequency, 0.25 Hz")
+  expect_refusal(
+    one_run(
+      values,
+      transform(table, csf = replace(csf, 7, NA)),
+      confounds = "csf"
+    ),
+    "csf has no finite value in row 7"
+  )
+  expect_refusal(
+    one_run(
+      values,
+      transform(table, csf = replace(csf, 7, "x")),
+      confounds = "csf"
+    ),
+    'also "x"'
+  )
+  expect_refusal(
+    one_run(values, table, low_pass = 0.3),
+    "Nyquist frequency, 0.25 Hz"
+  )
   expect_refusal(one_run(values, table, high_pass = 128), "0.01 Hz")
-  expect_refusal(one_run(values, table, high_pass = 0.1, low_pass = 0.01), "below")
+  expect_refusal(
+    one_run(values, table, high_pass = 0.1, low_pass = 0.01),
+    "below"
+  )
   expect_refusal(one_run(values, table, drop = 40), "keeps 0 of 40")
   expect_refusal(fmri_study(values, confounds = "motion6"), "no table")
   expect_refusal(fmri_study(values, confounds = normals(40, 39)), "0 degrees")
-  expect_refusal(fmri_study(list(values, values), confounds = list(table)), "each of the 2 runs")
+  expect_refusal(
+    fmri_study(list(values, values), confounds = list(table)),
+    "each of the 2 runs"
+  )
   expect_refusal(fmri_study(values, high_pass = 0.01), "Give it as `tr`")
-  expect_refusal(fmri_study(write_nifti(values, tr = 1), high_pass = 0.01), "placeholder")
+  expect_refusal(
+    fmri_study(write_nifti(values, tr = 1), high_pass = 0.01),
+    "placeholder"
+  )
 })
 
 test_that("a task effect survives cleaning within 5%", {
@@ -193,14 +324,28 @@ test_that("a task effect survives cleaning within 5%", {
   course <- plain_regressor(events$onset, 45, 2 * 0:299)
   maps <- matrix(rexp(2 * 120), 2)
   runs <- data.frame(subject = 1:7, path = NA)
-  runs$confounds <- lapply(c(rep(4, 6), 200), \(n) confounds_table(300, sample(300, n), 3))
-  runs$path <- sapply(runs$confounds, function(table) {
-    courses <- cbind(0.5 * course + 5 * table$trans_x, 0) + 0.3 * normals(300, 2)
-    write_nifti(array(t(courses %*% maps + 0.1 * normals(300, 120)), c(6, 5, 4, 300)))
+  runs$confounds <- lapply(c(rep(4, 6), 200), \(n) {
+    confounds_table(300, sample(300, n), 3)
   })
-  study <- fmri_study(runs, drop = 5, confounds = "motion24", high_pass = 0.01, low_pass = 0.15, scrub_fd = 0.5, max_mean_fd = 0.5)
+  runs$path <- sapply(runs$confounds, function(table) {
+    courses <- cbind(0.5 * course + 5 * table$trans_x, 0) +
+      0.3 * normals(300, 2)
+    write_nifti(array(
+      t(courses %*% maps + 0.1 * normals(300, 120)),
+      c(6, 5, 4, 300)
+    ))
+  })
+  study <- fmri_study(
+    runs,
+    drop = 5,
+    confounds = "motion24",
+    high_pass = 0.01,
+    low_pass = 0.15,
+    scrub_fd = 0.5,
+    max_mean_fd = 0.5
+  )
   subjects <- dual_regression(study, maps)
   task <- fit_task(subjects, events)
-  expect_close(colMeans(task$estimates[, , 1]), c(0.5, 0), 0.05)
+  expect_close(colMeans(task$estimates[,, 1]), c(0.5, 0), 0.05)
   expect_identical(fit_task(subjects, rep(list(events), 7)), task)
 })

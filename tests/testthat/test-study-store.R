@@ -1,4 +1,11 @@
-files <- tidy(simulate_study(5, 40, c(12, 14, 12), k = 3, dir = tempfile(), seed = 1))$path
+files <- tidy(simulate_study(
+  5,
+  40,
+  c(12, 14, 12),
+  k = 3,
+  dir = tempfile(),
+  seed = 1
+))$path
 
 analyse <- function(...) {
   study <- fmri_study(files, high_pass = 0.02, fwhm = 4, ...)
@@ -45,11 +52,16 @@ test_that("runs and maps on disk give what they do in memory", {
 
 test_that("stored runs serve scattered voxels and tall data", {
   set.seed(1)
-  runs <- lapply(1:3, \(i) replace(test_run(c(12, 10, 9), 400), runif(1080) < 0.2, 0))
+  runs <- lapply(1:3, \(i) {
+    replace(test_run(c(12, 10, 9), 400), runif(1080) < 0.2, 0)
+  })
   expected <- fit_pca(runs, 3)
   withr::local_options(neuroica.store_bytes = 0)
   expect_identical(fit_pca(runs, 3), expected)
-  stacked <- do.call(rbind, lapply(1:3, \(i) centre(as.matrix(fmri_study(runs), i))))
+  stacked <- do.call(
+    rbind,
+    lapply(1:3, \(i) centre(as.matrix(fmri_study(runs), i)))
+  )
   expect_same_rows(spatial_maps(expected), t(svd(stacked, 0, 3)$v), 1e-4)
 })
 
@@ -57,7 +69,10 @@ test_that("a temporary store is rebuilt if lost, and removed when dropped", {
   withr::local_options(neuroica.store_bytes = 0)
   study <- fmri_study(files)
   expected <- as.matrix(study, 2)
-  expect_identical(count_decodes(dual_regression(study, group_ica(study, 3))), 0)
+  expect_identical(
+    count_decodes(dual_regression(study, group_ica(study, 3))),
+    0
+  )
   unlink(study$store$files[1])
   expect_identical(as.matrix(study, 2), expected)
   copy <- unserialize(serialize(study, NULL))
@@ -88,15 +103,24 @@ test_that("a cache skips the decoding, and is never stale", {
     list(mask = box(12, 14, 12))
   )
   for (change in changes) {
-    expect_identical(replicate(2, do.call(decodes, c(list(paths), change))), c(5, 0))
+    expect_identical(
+      replicate(2, do.call(decodes, c(list(paths), change))),
+      c(5, 0)
+    )
   }
 
   study <- fmri_study(paths, cache = cache)
-  expect_identical(count_decodes(as.matrix(unserialize(serialize(study, NULL)), 1)), 0)
+  expect_identical(
+    count_decodes(as.matrix(unserialize(serialize(study, NULL)), 1)),
+    0
+  )
   time <- file.mtime(paths[1])
   file.copy(paths[2], paths[1], overwrite = TRUE)
   Sys.setFileTime(paths[1], time)
-  expect_identical(as.matrix(fmri_study(paths, cache = cache), 1), as.matrix(study, 2))
+  expect_identical(
+    as.matrix(fmri_study(paths, cache = cache), 1),
+    as.matrix(study, 2)
+  )
 })
 
 test_that("a damaged entry is rebuilt, and an interrupted call resumes", {
@@ -149,7 +173,14 @@ test_that("two processes can fill one cache, and leave a parent's store", {
 
 test_that("streamed group PCA spans the exact one, in any order of runs", {
   withr::local_options(neuroica.store_bytes = 0)
-  paths <- tidy(simulate_study(16, 100, c(18, 20, 18), k = 6, dir = tempfile(), seed = 2))$path
+  paths <- tidy(simulate_study(
+    16,
+    100,
+    c(18, 20, 18),
+    k = 6,
+    dir = tempfile(),
+    seed = 2
+  ))$path
   study <- fmri_study(paths)
   stacked <- do.call(rbind, lapply(1:16, \(i) centre(as.matrix(study, i))))
   maps <- spatial_maps(fit_pca(study, 6))
@@ -179,7 +210,10 @@ test_that("any future plan gives the same results", {
   expect_identical(.Random.seed, state)
   threads <- \() on_workers(list("neuroica.threads"), getOption)[[1]]
   expect_identical(threads(), 1L)
-  expect_identical(withr::with_options(list(neuroica.worker_threads = 3), threads()), 3L)
+  expect_identical(
+    withr::with_options(list(neuroica.worker_threads = 3), threads()),
+    3L
+  )
   broken <- scratch_path("sub-09_bold.nii.gz")
   writeBin(head(file_bytes(files[5]), -500), broken)
   expect_refusal(fmri_study(c(files, broken)), "sub-09.*truncated")

@@ -1,5 +1,9 @@
 task_study <- function(n = 8, noise = 0.3) {
-  events <- data.frame(onset = seq(7.3, 360, by = 31), duration = c(9, 4), trial_type = c("faces", "houses"))
+  events <- data.frame(
+    onset = seq(7.3, 360, by = 31),
+    duration = c(9, 4),
+    trial_type = c("faces", "houses")
+  )
   design <- sapply(split(events, events$trial_type), function(own) {
     plain_regressor(own$onset, own$duration[1], 2 * 0:199)
   })
@@ -27,11 +31,24 @@ test_that("a planted task effect is recovered within 5%", {
   expect_lt(max(abs(means - case$effects) / pmax(case$effects, 0.5)), 0.05)
   expect_equal(mean(task$autocorrelation), 0.6, tolerance = 0.1)
 
-  gls <- arima(time_courses(case$subjects)[[3]][, 2], c(1, 0, 0), xreg = case$design, fixed = c(task$autocorrelation[3, 2], NA, NA, NA), transform.pars = FALSE)
-  expect_close(subset(table, subject == "sub-03" & component == 2)$estimate, coef(gls)[3:4], 1e-3)
+  gls <- arima(
+    time_courses(case$subjects)[[3]][, 2],
+    c(1, 0, 0),
+    xreg = case$design,
+    fixed = c(task$autocorrelation[3, 2], NA, NA, NA),
+    transform.pars = FALSE
+  )
+  expect_close(
+    subset(table, subject == "sub-03" & component == 2)$estimate,
+    coef(gls)[3:4],
+    1e-3
+  )
 
   found <- tidy(group_test(task, ~1))
-  expect_setequal(paste(found$component, found$feature), c("1 faces", "1 houses", "2 houses"))
+  expect_setequal(
+    paste(found$component, found$feature),
+    c("1 faces", "1 houses", "2 houses")
+  )
   between <- tidy(group_test(task, ~condition))
   expect_identical(between$contrast, rep("houses - faces", 2))
   expect_close(between$estimate[order(between$component)], c(diff(means)), 1e-9)
@@ -39,8 +56,16 @@ test_that("a planted task effect is recovered within 5%", {
 })
 
 test_that("brief events have the lab's response", {
-  events <- data.frame(onset = seq(20, 380, by = 40), duration = 0, trial_type = 1:2)
-  estimates <- tidy(fit_task(dual_regression(lab$run, lab$maps), events, tr = 2))$estimate
+  events <- data.frame(
+    onset = seq(20, 380, by = 40),
+    duration = 0,
+    trial_type = 1:2
+  )
+  estimates <- tidy(fit_task(
+    dual_regression(lab$run, lab$maps),
+    events,
+    tr = 2
+  ))$estimate
   expect_close(estimates, c(1, 0, 0, 1), 0.05)
 })
 
@@ -49,13 +74,20 @@ test_that("events find their runs by name, and runs combine", {
   case <- task_study(2)
   swapped <- transform(case$events, trial_type = rev(trial_type))
   expected <- fit_task(case$subjects, list(case$events, swapped))
-  paths <- mapply(function(events, name) {
-    path <- scratch_path(name)
-    write.table(events, path, sep = "\t", quote = FALSE, row.names = FALSE)
-    path
-  }, list(swapped, case$events), c("sub-02_events.tsv", "sub-01_events.tsv"))
+  paths <- mapply(
+    function(events, name) {
+      path <- scratch_path(name)
+      write.table(events, path, sep = "\t", quote = FALSE, row.names = FALSE)
+      path
+    },
+    list(swapped, case$events),
+    c("sub-02_events.tsv", "sub-01_events.tsv")
+  )
   expect_equal(fit_task(case$subjects, paths), expected)
-  expect_equal(fit_task(case$subjects, list(`2` = swapped, `1` = case$events)), expected)
+  expect_equal(
+    fit_task(case$subjects, list(`2` = swapped, `1` = case$events)),
+    expected
+  )
   expect_refusal(fit_task(case$subjects, paths[c(1, 1)]), 'subject "sub-01"')
 
   apart <- split(case$events, case$events$trial_type)
@@ -64,7 +96,10 @@ test_that("events find their runs by name, and runs combine", {
   one <- case$subjects
   one$runs$subject <- "a"
   one$subjects <- data.frame(subject = "a")
-  expect_equal(fit_task(one, unname(apart))$estimates[1, , ], colSums(each$estimates, TRUE))
+  expect_equal(
+    fit_task(one, unname(apart))$estimates[1, , ],
+    colSums(each$estimates, TRUE)
+  )
 })
 
 test_that("events that cannot be fitted are refused", {
@@ -75,10 +110,16 @@ test_that("events that cannot be fitted are refused", {
   expect_refusal(fit(duration = c(1, NA)), "Row 2")
   expect_refusal(fit(duration = NULL), "no column duration")
   expect_refusal(fit(onset = replace(onset, 2, "soon")), '"soon"')
-  expect_refusal(fit(trial_type = replace(trial_type, 1, "Faces")), "only in case")
+  expect_refusal(
+    fit(trial_type = replace(trial_type, 1, "Faces")),
+    "only in case"
+  )
   expect_refusal(fit(onset = 10, duration = 5), '"houses" can\'t be told')
   expect_refusal(fit_task(case$subjects, rep(list(case$events), 3)), "not 3")
-  expect_refusal(fit_task(dual_regression(lab$run, lab$maps), case$events), "repetition time")
+  expect_refusal(
+    fit_task(dual_regression(lab$run, lab$maps), case$events),
+    "repetition time"
+  )
   placeholder <- dual_regression(write_nifti(test_run(), tr = 1), rexp(120))
   expect_refusal(fit_task(placeholder, case$events), "placeholder")
 })

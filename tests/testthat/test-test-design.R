@@ -29,8 +29,14 @@ test_that("designs that cannot be tested are refused by name", {
   expect_refusal(test(~group, neighbours = 8), "6, 18 or 26")
   expect_refusal(test(~group, n_perm = 1e9), "1,000,000")
   expect_refusal(test(~group, blocks = 1:3), "24 values")
-  expect_refusal(group_test(normals(23, 2), ~group, data = data), "needs 23 rows")
-  expect_refusal(group_test(replace(normals(9, 3), 11, NA), ~1), "row 2, column 2")
+  expect_refusal(
+    group_test(normals(23, 2), ~group, data = data),
+    "needs 23 rows"
+  )
+  expect_refusal(
+    group_test(replace(normals(9, 3), 11, NA), ~1),
+    "row 2, column 2"
+  )
 })
 
 test_that("a subject with a missing value or a lone level is dropped", {
@@ -39,15 +45,26 @@ test_that("a subject with a missing value or a lone level is dropped", {
   y <- normals(24, 3)
   without <- \(formula) statistics(y[-3, ], formula, data = data[-3, ])
   changed <- function(formula, message, ...) {
-    expect_note(found <- statistics(y, formula, data = transform(data, ...)), message)
+    expect_note(
+      found <- statistics(y, formula, data = transform(data, ...)),
+      message
+    )
     found
   }
   expect_equal(
-    changed(~ age * group, '"sub-03": age is missing', age = replace(age, 3, NA)),
+    changed(
+      ~ age * group,
+      '"sub-03": age is missing',
+      age = replace(age, 3, NA)
+    ),
     without(~ age * group)
   )
   expect_equal(
-    changed(~ site + group, '"sub-03": no one else', site = replace(site, 3, "z")),
+    changed(
+      ~ site + group,
+      '"sub-03": no one else',
+      site = replace(site, 3, "z")
+    ),
     without(~ site + group)
   )
   expect_equal(
@@ -65,16 +82,31 @@ test_that("slips of typing never become levels", {
   data <- subject_table()
   y <- normals(24, 2)
   test <- \(...) statistics(y, ~ age + group, data = transform(data, ...))
-  expect_refusal(test(age = replace(age, 2, "unknown")), 'numbers, and also "unknown"')
+  expect_refusal(
+    test(age = replace(age, 2, "unknown")),
+    'numbers, and also "unknown"'
+  )
   expect_refusal(test(age = as.character(age)), "numbers as text")
-  expect_refusal(test(group = replace(group, 24, "Patient")), "differ only in case")
-  expect_refusal(test(group = factor(replace(group, 24, "Patient"))), "only in case")
-  expect_identical(test(group = replace(group, 24, " patient\u00a0")), test(group = group))
+  expect_refusal(
+    test(group = replace(group, 24, "Patient")),
+    "differ only in case"
+  )
+  expect_refusal(
+    test(group = factor(replace(group, 24, "Patient"))),
+    "only in case"
+  )
+  expect_identical(
+    test(group = replace(group, 24, " patient\u00a0")),
+    test(group = group)
+  )
 })
 
 test_that("rows join by ID, however the table is ordered or saved", {
   set.seed(4)
-  data <- data.frame(participant_id = sprintf("sub-%02d", 1:12), subject_table(12))
+  data <- data.frame(
+    participant_id = sprintf("sub-%02d", 1:12),
+    subject_table(12)
+  )
   data$age <- round(data$age, 1)
   y <- normals(9, 2)
   rownames(y) <- data$participant_id[1:9]
@@ -86,7 +118,9 @@ test_that("rows join by ID, however the table is ordered or saved", {
   expect_refusal(test(data[-2, ]), 'no row: "sub-02"')
   expect_refusal(test(data[c(1:12, 3), ]), 'more than one row: "sub-03"')
 
-  lines <- \(sep) c(paste(names(data), collapse = sep), do.call(paste, c(data, sep = sep)))
+  lines <- \(sep) {
+    c(paste(names(data), collapse = sep), do.call(paste, c(data, sep = sep)))
+  }
   saved <- function(lines, end = "\n") {
     path <- scratch_path("participants.csv")
     writeBin(charToRaw(paste0(lines, end, collapse = "")), path)
@@ -103,8 +137,17 @@ test_that("rows join by ID, however the table is ordered or saved", {
   for (path in files) {
     expect_identical(test(path), expected)
   }
-  expect_refusal(test(saved(append(lines(","), "a,b,c,d,e,f", 6))), "same columns")
-  expect_refusal(test(saved(c(lines(","), "sub-13,t\xe9moin,a,3"))), "not UTF-8")
-  expect_refusal(test(saved(sub("site", "age", lines(",")))), "more than one column age")
+  expect_refusal(
+    test(saved(append(lines(","), "a,b,c,d,e,f", 6))),
+    "same columns"
+  )
+  expect_refusal(
+    test(saved(c(lines(","), "sub-13,t\xe9moin,a,3"))),
+    "not UTF-8"
+  )
+  expect_refusal(
+    test(saved(sub("site", "age", lines(",")))),
+    "more than one column age"
+  )
   expect_refusal(test("absent.tsv"), "does not exist")
 })

@@ -1,9 +1,16 @@
 p_maps <- function(result) {
-  rbind(c(t(spatial_maps(result, "p"))), c(t(spatial_maps(result, "p_uncorrected"))))
+  rbind(
+    c(t(spatial_maps(result, "p"))),
+    c(t(spatial_maps(result, "p_uncorrected")))
+  )
 }
 
 plain_p_maps <- function(scores) {
-  rbind(plain_p(scores), rowMeans(t(scores) >= scores[1, ] - 1e-9), deparse.level = 0)
+  rbind(
+    plain_p(scores),
+    rowMeans(t(scores) >= scores[1, ] - 1e-9),
+    deparse.level = 0
+  )
 }
 
 test_that("exhaustive tests equal Freedman and Lane's, done plainly", {
@@ -19,12 +26,21 @@ test_that("exhaustive tests equal Freedman and Lane's, done plainly", {
     withr::local_options(neuroica.instruction_set = set)
     for (tail in names(tails)) {
       found <- \(errors) {
-        p_maps(group_test(y, ~ age + group, data = data, errors = errors, alternative = tail))
+        p_maps(group_test(
+          y,
+          ~ age + group,
+          data = data,
+          errors = errors,
+          alternative = tail
+        ))
       }
       expected <- \(statistics) plain_p_maps(tails[[tail]](statistics))
       expect_equal(found("exchangeable"), expected(permuted(pooled_t)))
       expect_equal(found("symmetric"), expected(flipped))
-      expect_equal(found("either"), pmax(expected(flipped), expected(permuted(hc2_t))))
+      expect_equal(
+        found("either"),
+        pmax(expected(flipped), expected(permuted(hc2_t)))
+      )
     }
   }
 })
@@ -41,7 +57,13 @@ test_that("the family spans contrasts, and F is shuffled as t is", {
         abs(hc2_t(lm.fit(design[, 1:2], y)$residuals * signs, design))
       })
     })
-    result <- group_test(y, ~site, c("siteb", "sitec"), data, errors = "symmetric")
+    result <- group_test(
+      y,
+      ~site,
+      c("siteb", "sitec"),
+      data,
+      errors = "symmetric"
+    )
     expect_equal(p_maps(result), plain_p_maps(t(both)))
 
     wald <- apply(all_flips(9), 1, function(signs) {
@@ -60,7 +82,10 @@ test_that("rows of one kind are not swapped, and ties count", {
   data <- data.frame(group = rep(0:1, 4))
   y <- cbind(normals(8, 3), 1000 * data$group + rnorm(8))
   result <- group_test(y, ~group, data = data, errors = "exchangeable")
-  expect_identical(glance(result)[c("n_perm", "exhaustive")], data.frame(n_perm = 70, exhaustive = TRUE))
+  expect_identical(
+    glance(result)[c("n_perm", "exhaustive")],
+    data.frame(n_perm = 70, exhaustive = TRUE)
+  )
   splits <- combn(8, 4)
   splits <- splits[, order(colSums(splits %% 2))]
   t_maps <- apply(splits, 2, \(i) pooled_t(y, cbind(1, 1:8 %in% i)))
@@ -110,7 +135,14 @@ test_that("a null's maximum is that of all maps' full scores", {
   splits <- splits[, order(colSums(splits %% 2))]
   for (method in c("tfce", "cluster")) {
     test <- \(x, ...) {
-      group_test(x, ~group, errors = "exchangeable", method = method, cluster_p = 0.05, ...)
+      group_test(
+        x,
+        ~group,
+        errors = "exchangeable",
+        method = method,
+        cluster_p = 0.05,
+        ...
+      )
     }
     scores <- apply(splits, 2, function(patients) {
       sapply(1:3, function(i) {
@@ -120,7 +152,11 @@ test_that("a null's maximum is that of all maps' full scores", {
       })
     })
     result <- test(subjects, data = data)
-    expect_close(result$nulls[[1]]$maxima, sort(apply(scores, 2, max)[-1]), 1e-3)
+    expect_close(
+      result$nulls[[1]]$maxima,
+      sort(apply(scores, 2, max)[-1]),
+      1e-3
+    )
     expect_gt(mean(p_maps(result)[1, ] == plain_p(t(scores))), 0.995)
   }
 })
@@ -130,7 +166,9 @@ test_that("random shuffles agree with exhaustive ones", {
   data <- data.frame(group = rep(0:1, 7))
   y <- normals(14, 8) + data$group
   for (errors in c("exchangeable", "symmetric")) {
-    test <- \(n) group_test(y, ~group, data = data, errors = errors, n_perm = n, seed = 1)
+    test <- \(n) {
+      group_test(y, ~group, data = data, errors = errors, n_perm = n, seed = 1)
+    }
     expect_false(glance(test(3000))$exhaustive)
     expect_lt(max(abs(p_maps(test(3000)) - p_maps(test(20000)))), 0.035)
   }
@@ -142,14 +180,35 @@ test_that("skewed one-sample data bring in the bootstrap", {
   expect_note(result <- group_test(y, ~1, n_perm = 2000, seed = 1), "skewed")
   t_map <- \(x) abs(pooled_t(x, matrix(1, 20)))
   maxima <- replicate(2000, max(t_map(centre(y)[sample(20, replace = TRUE), ])))
-  expect_equal(median(result$nulls[[2]]$maxima), median(maxima), tolerance = 0.05)
+  expect_equal(
+    median(result$nulls[[2]]$maxima),
+    median(maxima),
+    tolerance = 0.05
+  )
   expect_length(group_test(normals(20, 300), ~1, seed = 1)$nulls, 1)
 
-  model <- list(basis = matrix(20^-0.5, 20), n_tested = 1, ends_constant = FALSE, freedom = 19)
-  flips <- list(move = "flip", groups = 1:20, kinds = 1:20, exhaustive = TRUE, seed = 1, stream = 1)
+  model <- list(
+    basis = matrix(20^-0.5, 20),
+    n_tested = 1,
+    ends_constant = FALSE,
+    freedom = 19
+  )
+  flips <- list(
+    move = "flip",
+    groups = 1:20,
+    kinds = 1:20,
+    exhaustive = TRUE,
+    seed = 1,
+    stream = 1
+  )
   skewness <- \(x) colMeans(centre(x)^3) / colMeans(centre(x)^2)^1.5
-  expected <- lapply(list(y, y * c(-1, rep(1, 19))), \(x) c(sum(skewness(x)), sum(skewness(x)^2)))
-  expect_equal(core(cpp_flipped_skewness, y, model, flips, 2), do.call(rbind, expected))
+  expected <- lapply(list(y, y * c(-1, rep(1, 19))), \(x) {
+    c(sum(skewness(x)), sum(skewness(x)^2))
+  })
+  expect_equal(
+    core(cpp_flipped_skewness, y, model, flips, 2),
+    do.call(rbind, expected)
+  )
 })
 
 test_that("the default holds the error rate where the others do not", {
@@ -157,7 +216,14 @@ test_that("the default holds the error rate where the others do not", {
   data <- data.frame(group = rep(0:1, c(10, 30)))
   rate <- function(draw, formula, errors) {
     mean(replicate(150, {
-      glance(group_test(draw(), formula, data = data, errors = errors, n_perm = 100))$p <= 0.05
+      glance(group_test(
+        draw(),
+        formula,
+        data = data,
+        errors = errors,
+        n_perm = 100
+      ))$p <=
+        0.05
     }))
   }
   unequal <- \() normals(40, 300) * (3 - 2 * data$group)
@@ -173,7 +239,16 @@ test_that("results depend on the seed, and not on threads, scale or offset", {
   set.seed(9)
   data <- subject_table()
   y <- smooth_rows(24, c(8, 7, 6))
-  test <- \(y, ...) group_test(y, ~ age + group, data = data, mask = box(8, 7, 6), n_perm = 100, ...)
+  test <- \(y, ...) {
+    group_test(
+      y,
+      ~ age + group,
+      data = data,
+      mask = box(8, 7, 6),
+      n_perm = 100,
+      ...
+    )
+  }
   state <- .Random.seed
   result <- test(y, seed = 1)
   expect_identical(.Random.seed, state)
@@ -195,7 +270,10 @@ test_that("constant and perfectly fitted voxels leave the null alone", {
   odd <- cbind(0, 0.1, NaN, data$age / 7, data$group == "patient")
   test <- \(y) group_test(y, ~ age + group, data = data, n_perm = 200, seed = 1)
   expect_note(result <- test(cbind(y, odd)), "Left out 5 of 15")
-  expect_identical(unname(p_maps(result)), cbind(p_maps(test(y)), matrix(1, 2, 5)))
+  expect_identical(
+    unname(p_maps(result)),
+    cbind(p_maps(test(y)), matrix(1, 2, 5))
+  )
   expect_identical(spatial_maps(result)[11:15], numeric(5))
   expect_refusal(test(odd), "Nothing can be tested")
 })

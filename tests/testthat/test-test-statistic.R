@@ -29,7 +29,10 @@ test_that("robust t and F equal the sandwich package's HC2", {
   fits <- apply(y, 2, \(v) lm(v ~ group + dose + age, data))
   hc2 <- lapply(fits, sandwich::vcovHC, "HC2")
   found <- statistics(y, ~ group + dose + age, c("age", "dose"), data)
-  expect_equal(found[1, ], mapply(\(f, v) coef(f)[[6]] / sqrt(v[6, 6]), fits, hc2))
+  expect_equal(
+    found[1, ],
+    mapply(\(f, v) coef(f)[[6]] / sqrt(v[6, 6]), fits, hc2)
+  )
   expect_equal(found[2, ], mapply(wald_f, fits, list(3:5), hc2))
 })
 
@@ -38,7 +41,13 @@ test_that("main effects are at the mean, and averaged over factors", {
   data <- subject_table(36)
   data$site <- factor(data$site, ordered = TRUE)
   y <- normals(36, 1)
-  result <- group_test(y, ~ group * age + group * site, c("group", "age:group", "mean"), data, n_perm = 20)
+  result <- group_test(
+    y,
+    ~ group * age + group * site,
+    c("group", "age:group", "mean"),
+    data,
+    n_perm = 20
+  )
   fit <- lm(y ~ group * age + group * site, data)
   cells <- expand.grid(group = unique(data$group), site = levels(data$site))
   means <- predict(fit, cbind(cells, age = mean(data$age)))
@@ -56,11 +65,16 @@ test_that("weights give the same tests as the terms they spell", {
   set.seed(4)
   data <- subject_table()
   y <- normals(24, 5)
-  found <- statistics(y, ~ age + site, data = data, list(
-    full = c(0, 0, -1, 1),
-    named = c(sitec = 1, siteb = -1),
-    f = rbind(c(0, 0, 1, 0), c(0, 0, 1, -1), c(0, 0, 0, 1))
-  ))
+  found <- statistics(
+    y,
+    ~ age + site,
+    data = data,
+    list(
+      full = c(0, 0, -1, 1),
+      named = c(sitec = 1, siteb = -1),
+      f = rbind(c(0, 0, 1, 0), c(0, 0, 1, -1), c(0, 0, 0, 1))
+    )
+  )
   data$site <- factor(data$site, c("b", "a", "c"))
   expected <- statistics(y, ~ age + site, c("sitec", "site"), data)
   expect_equal(found, expected[c(1, 1, 2), ])
@@ -106,12 +120,23 @@ test_that("more sessions, of unequal number, get subject intercepts", {
 
   kept <- -c(2, 4, 5, 30)
   expect_note(
-    found <- statistics(y[kept, ], ~session, data = data[kept, ], errors = "exchangeable"),
+    found <- statistics(
+      y[kept, ],
+      ~session,
+      data = data[kept, ],
+      errors = "exchangeable"
+    ),
     'Dropped "2 c"'
   )
-  expect_equal(found, apply(y[kept, ], 2, function(v) {
-    anova(lm(v ~ factor(subject) + session, data[kept, ]))["session", "F value"]
-  }))
+  expect_equal(
+    found,
+    apply(y[kept, ], 2, function(v) {
+      anova(lm(v ~ factor(subject) + session, data[kept, ]))[
+        "session",
+        "F value"
+      ]
+    })
+  )
 })
 
 test_that("a few large blocks are sites", {
@@ -134,7 +159,14 @@ test_that("TFCE equals a finely stepped version, and mass a plain sum", {
   for (neighbours in c(6, 18, 26)) {
     touch <- touching(dim(mask), neighbours, which(mask))
     score <- \(...) {
-      statistics(y, ~1, mask = mask, neighbours = neighbours, what = "score", ...)
+      statistics(
+        y,
+        ~1,
+        mask = mask,
+        neighbours = neighbours,
+        what = "score",
+        ...
+      )
     }
     tfce <- score()
     expect_close(tfce, stepped_tfce(t_map, touch, 2000), 2e-3)
@@ -152,7 +184,8 @@ test_that("TFCE equals a finely stepped version, and mass a plain sum", {
 test_that("TFCE is exact for many voxels and for ties", {
   set.seed(9)
   # Along a line a cluster is a run, and the integral is a sum over heights.
-  y <- normals(8, 3000)[, c(1:3000, rep(1, 60))] + rep(c(0, 9), c(2900, 160) * 8)
+  y <- normals(8, 3000)[, c(1:3000, rep(1, 60))] +
+    rep(c(0, 9), c(2900, 160) * 8)
   t_map <- statistics(y, ~1)
   heights <- sort(unique(c(0, t_map[t_map > 0])))
   expected <- 0
@@ -161,14 +194,22 @@ test_that("TFCE is exact for many voxels and for ties", {
     extent <- rep(runs$lengths * runs$values, runs$lengths)
     expected <- expected + sqrt(extent) * diff(heights[i - 1:0]^3) / 3
   }
-  found <- statistics(y, ~1, mask = box(3060, 1, 1), alternative = "greater", what = "score")
+  found <- statistics(
+    y,
+    ~1,
+    mask = box(3060, 1, 1),
+    alternative = "greater",
+    what = "score"
+  )
   expect_close(log1p(found), log1p(expected), 1e-3)
 })
 
 test_that("t and F meet on one scale", {
   set.seed(10)
   data <- subject_table()
-  test <- \(what) statistics(y, ~ age + site, c("age", "site"), data, what = what)
+  test <- \(what) {
+    statistics(y, ~ age + site, c("age", "site"), data, what = what)
+  }
   y <- normals(24, 50)
   f <- test("statistic")[2, ]
   expect_close(test("score")[2, ], qt(pf(f, 2, 20) / 2 + 0.5, 20), 1e-3)

@@ -1,4 +1,11 @@
-study <- simulate_study(20, 60, c(14, 16, 12), k = 4, effect = c(0, 0.5), seed = 1)
+study <- simulate_study(
+  20,
+  60,
+  c(14, 16, 12),
+  k = 4,
+  effect = c(0, 0.5),
+  seed = 1
+)
 subjects <- dual_regression(study, study$truth$maps)
 
 test_that("a planted difference is found in its network, and in no other", {
@@ -7,7 +14,13 @@ test_that("a planted difference is found in its network, and in no other", {
   planted <- pairs$component[pairs$reference == 2]
   estimated <- dual_regression(study, networks)
   for (method in c("tfce", "voxel", "cluster")) {
-    result <- group_test(estimated, ~group, method = method, n_perm = 200, seed = 1)
+    result <- group_test(
+      estimated,
+      ~group,
+      method = method,
+      n_perm = 200,
+      seed = 1
+    )
     table <- tidy(result)
     expect_identical(unique(table$component), planted)
     expect_identical(unique(table$contrast), "patient - control")
@@ -21,39 +34,79 @@ test_that("a planted difference is found in its network, and in no other", {
 })
 
 test_that("the table's peak is where the image has it", {
-  result <- group_test(subjects, ~group, components = 2:3, n_perm = 100, seed = 1)
+  result <- group_test(
+    subjects,
+    ~group,
+    components = 2:3,
+    n_perm = 100,
+    seed = 1
+  )
   table <- tidy(result)
   expect_identical(unique(table$component), 2L)
   paths <- write_maps(result, tempfile())
   images <- setNames(lapply(paths, RNifti::readNifti), basename(paths))
-  voxel <- rbind(round(RNifti::worldToVoxel(as.matrix(table[c("x", "y", "z")]), images[[1]])))
+  voxel <- rbind(round(RNifti::worldToVoxel(
+    as.matrix(table[c("x", "y", "z")]),
+    images[[1]]
+  )))
   expect_close(images$statistic.nii.gz[cbind(voxel, 1)], table$statistic, 1e-6)
   expect_close(c(images$p.nii.gz), c(as_image(result, "p")), 1e-6)
   expect_identical(images$p.nii.gz[1, 1, 1, ], c(1, 1))
-  expect_identical(rownames(spatial_maps(result, component = 3)), "3: patient - control")
+  expect_identical(
+    rownames(spatial_maps(result, component = 3)),
+    "3: patient - control"
+  )
   expect_identical(nrow(tidy(result, alpha = 0)), 0L)
-  expect_output(print(unserialize(serialize(result, NULL))), "100 sign flips and 100 permutations")
+  expect_output(
+    print(unserialize(serialize(result, NULL))),
+    "100 sign flips and 100 permutations"
+  )
 })
 
 test_that("a cluster is the touching voxels of one sign", {
   set.seed(1)
   effects <- c(9, 12, -9, 0, 9, 0, 0, 0, 0, 0, 9, 0)
   y <- normals(12, 12) + rep(effects, each = 12)
-  table <- \(...) tidy(group_test(y, ~1, mask = box(6, 2, 1), method = "voxel", errors = "symmetric", ...), 0.001)
+  table <- \(...) {
+    tidy(
+      group_test(
+        y,
+        ~1,
+        mask = box(6, 2, 1),
+        method = "voxel",
+        errors = "symmetric",
+        ...
+      ),
+      0.001
+    )
+  }
   expect_identical(sort(table()$size * sign(table()$statistic)), c(-1, 2, 2))
-  expect_setequal(table()$statistic, tapply(statistics(y, ~1), c(1, 1, 2, NA, 3, NA, NA, NA, NA, NA, 3, NA), \(t) t[which.max(abs(t))]))
+  expect_setequal(
+    table()$statistic,
+    tapply(
+      statistics(y, ~1),
+      c(1, 1, 2, NA, 3, NA, NA, NA, NA, NA, 3, NA),
+      \(t) t[which.max(abs(t))]
+    )
+  )
 })
 
 test_that("images, a 4-D image and a matrix give the same test", {
   y <- spatial_maps(subjects, component = 2)
   image <- as_image(subjects, component = 2)
-  files <- vapply(1:20, function(i) {
-    path <- scratch_path(paste0(rownames(y)[i], "_con.nii"))
-    RNifti::writeNifti(RNifti::asNifti(image[, , , i], image), path)
-    path
-  }, "")
+  files <- vapply(
+    1:20,
+    function(i) {
+      path <- scratch_path(paste0(rownames(y)[i], "_con.nii"))
+      RNifti::writeNifti(RNifti::asNifti(image[,,, i], image), path)
+      path
+    },
+    ""
+  )
   data <- data.frame(subject = 1:20, study$participants)
-  table <- \(x, ...) tidy(group_test(x, ~group, n_perm = 100, seed = 1, ...))[-1]
+  table <- \(x, ...) {
+    tidy(group_test(x, ~group, n_perm = 100, seed = 1, ...))[-1]
+  }
   expected <- table(subjects, components = 2)
   expect_equal(table(y, data = data[20:1, ], mask = as_image(study)), expected)
   expect_equal(table(image, data = data), expected, tolerance = 1e-6)
@@ -70,7 +123,11 @@ test_that("images, a 4-D image and a matrix give the same test", {
 test_that("dark voxels of bright maps are tested too", {
   set.seed(1)
   values <- array(rnorm(120 * 8) + rep(c(0, 100), c(100, 20)), c(6, 5, 4, 8))
-  expect_close(statistics(write_nifti(values), ~1), statistics(as_rows(values), ~1), 1e-4)
+  expect_close(
+    statistics(write_nifti(values), ~1),
+    statistics(as_rows(values), ~1),
+    1e-4
+  )
 })
 
 test_that("a mask may differ by component", {
@@ -81,7 +138,10 @@ test_that("a mask may differ by component", {
   result <- test(mask = mask)
   expect_identical(spatial_maps(result), whole * mask)
   expect_true(all(spatial_maps(result, "p")[!mask] == 1))
-  expect_identical(spatial_maps(test(mask = mask, components = 3:2)), (whole * mask)[3:2, ])
+  expect_identical(
+    spatial_maps(test(mask = mask, components = 3:2)),
+    (whole * mask)[3:2, ]
+  )
   volume <- replace(as_image(study) > 0, which(as_image(study) > 0), mask[2, ])
   expect_identical(spatial_maps(test(mask = volume)), whole * mask[rep(2, 4), ])
   expect_refusal(test(mask = mask[1:3, ]), "1 or 4 maps")
@@ -109,8 +169,17 @@ test_that("a result's subjects are never joined by position", {
     fmri_study(runs, participants = data.frame(subject = 1:7, age = 1:7)),
     "no IDs to tell"
   )
-  paths <- vapply(c("sub-05_bold.nii", "sub-02_bold.nii"), write_nifti, "", values = test_run(), USE.NAMES = FALSE)
-  named <- fmri_study(paths, participants = data.frame(subject = 1:5, age = 11:15))
+  paths <- vapply(
+    c("sub-05_bold.nii", "sub-02_bold.nii"),
+    write_nifti,
+    "",
+    values = test_run(),
+    USE.NAMES = FALSE
+  )
+  named <- fmri_study(
+    paths,
+    participants = data.frame(subject = 1:5, age = 11:15)
+  )
   expect_identical(named$participants$age, c(15L, 12L))
 })
 
@@ -118,5 +187,8 @@ test_that("why the test is circular: noise alone would be significant", {
   set.seed(2)
   maps <- rbind(rep(1:0, c(20, 180)))
   noise <- dual_regression(replicate(12, normals(100, 200), FALSE), maps)
-  expect_lte(glance(group_test(spatial_maps(noise, component = 1), ~1))$p, 0.001)
+  expect_lte(
+    glance(group_test(spatial_maps(noise, component = 1), ~1))$p,
+    0.001
+  )
 })

@@ -83,7 +83,8 @@ struct GlmRows {
 
 // Adds one term or more, up to `end`.
 template <typename T>
-NEUROICA_INLINE void add_terms(const Term<T>*& term, const Term<T>* end, const T* tile, Strip<T>& sum) {
+NEUROICA_INLINE void add_terms(const Term<T>*& term, const Term<T>* end,
+                               const T* tile, Strip<T>& sum) {
   do {
     sum.add(term->weight, tile + term->offset);
   } while (++term != end);
@@ -91,7 +92,8 @@ NEUROICA_INLINE void add_terms(const Term<T>*& term, const Term<T>* end, const T
 
 // The two hot loops are not inlined, so that their pointers stay in registers.
 template <typename T>
-__attribute__((noinline)) void project(const ShuffledModel<T>& m, const T* tile, T* coefficients) {
+__attribute__((noinline)) void project(const ShuffledModel<T>& m, const T* tile,
+                                       T* coefficients) {
   const Term<T>* term = m.terms;
   for (size_t j = 0; j < m.n_columns; ++j) {
     Strip<T> sum;
@@ -125,12 +127,14 @@ NEUROICA_INLINE void pooled_standardise(const ShuffledModel<T>& m,
 
 // A unit's score is its weighted sum of residuals.
 template <typename T>
-__attribute__((noinline)) void unit_scores(const ShuffledModel<T>& model, size_t tested, const T* tile, const T* coefficients, T* out) {
+__attribute__((noinline)) void unit_scores(const ShuffledModel<T>& model,
+                                           size_t tested, const T* tile,
+                                           const T* coefficients, T* out) {
   constexpr size_t kWidth = Strip<T>::kWidth;
   // Copies, which the stores cannot alias.
   const ShuffledModel<T> m = model;
   const Term<T>* first = m.score_terms + tested * m.unit_ends[m.n_units - 1];
- const Term<T>* term = first;
+  const Term<T>* term = first;
   const T* fit = m.score_fits + tested * m.n_units * m.fit_step;
   for (size_t unit = 0; unit < m.n_units; ++unit, fit += m.fit_step) {
     Strip<T> score;
@@ -146,7 +150,8 @@ __attribute__((noinline)) void unit_scores(const ShuffledModel<T>& model, size_t
 // The scores' products add up to the sandwich estimate of the tested
 // coefficients' covariance.
 template <typename T>
-NEUROICA_INLINE void sandwich(const ShuffledModel<T>& m, const T* tile, const GlmRows<T>& rows) {
+NEUROICA_INLINE void sandwich(const ShuffledModel<T>& m, const T* tile,
+                              const GlmRows<T>& rows) {
   constexpr size_t kWidth = Strip<T>::kWidth;
   for (size_t a = 0; a < m.n_tested; ++a) {
     T* own = rows.scores + a * m.n_units * kWidth;
@@ -169,7 +174,8 @@ NEUROICA_INLINE void sandwich(const ShuffledModel<T>& m, const T* tile, const Gl
 // Divides the tested coefficients by their covariance's Cholesky factor, whose
 // diagonal is kept inverted. A pivot is held above its own rounding.
 template <typename T>
-NEUROICA_INLINE void robust_standardise(size_t n_tested, const GlmRows<T>& rows, T* out) {
+NEUROICA_INLINE void robust_standardise(size_t n_tested, const GlmRows<T>& rows,
+                                        T* out) {
   constexpr T kEpsilon = std::numeric_limits<T>::epsilon();
   for (size_t a = 0; a < n_tested; ++a) {
     for (size_t at = 0; at < Strip<T>::kWidth; at += kLanes<T>) {

@@ -10,10 +10,11 @@
 #include "simd/generic/series.h"
 
 template <typename T>
-constexpr TypedKernels<T> kTyped{product<T>, moments<T>, standardise<T, float>,
-                                 standardise<T, double>, add_to<T>, glm_statistics<T>};
+constexpr TypedKernels<T> kTyped{
+    product<T>, moments<T>,       standardise<T, float>, standardise<T, double>,
+    add_to<T>,  glm_statistics<T>};
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): once in each target's namespace
-const Kernels table{kName,           kLanes<float>, kTyped<float>,
-                    kTyped<double>,  ica_pass,      contrast_sum,
-                    reflection_step, dot,           add_scaled, count_reaching, largest};
+const Kernels table{kName,      kLanes<float>,  kTyped<float>,   kTyped<double>,
+                    ica_pass,   contrast_sum,   reflection_step, dot,
+                    add_scaled, count_reaching, largest};
