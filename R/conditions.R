@@ -44,6 +44,9 @@ describe <- function(x) {
   }
 }
 
+# cli would shorten a list of over 20 names.
+in_full <- function(x) cli::cli_vec(x, list(`vec-trunc` = 100))
+
 format_dim <- function(dim) {
   paste(format(dim, scientific = FALSE, trim = TRUE), collapse = " x ")
 }

@@ -85,7 +85,8 @@ regress_subjects <- function(part, solver, sizes, normalize, folder) {
       if (normalize) {
         weights <- Map(`*`, lapply(courses[runs], column_sds), weights)
       }
-      # The mean of the runs' maps is one product with their solvers side by side.
+      # The mean of the runs' maps is one product with their solvers side by
+      # side.
       joined <- do.call(cbind, unname(Map(`*`, solvers[runs], weights)))
       keep_maps(
         core(cpp_combine_volumes, study_data(part, runs), joined),

@@ -5,7 +5,8 @@
 #'
 #' @return A list of the `instruction_set` in use, the `available` ones, the
 #'   number of `threads`, and the `inflater` that reads gzip: ISA-L if it was
-#'   found at installation, and else zlib. [neuroica-package] has the options that set them.
+#'   found at installation, and else zlib. [neuroica-package] has the options
+#'   that set them.
 #' @export
 #' @examples
 #' engine_info()

@@ -1,6 +1,7 @@
 # CIFTI-2: a NIfTI-2 file of one matrix, whose columns are brainordinates or
-# parcels, and whose rows, times or maps, vary fastest. XML in a header extension
-# describes both. Its grid has one size, and as `cifti` the columns' XML.
+# parcels, and whose rows, times or maps, vary fastest. XML in a header
+# extension describes both. Its grid has one size, and as `cifti` the columns'
+# XML.
 
 is_cifti <- function(grid) !is.null(grid$cifti)
 

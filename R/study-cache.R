@@ -1,5 +1,5 @@
-# Runs as files. In a cache a file is named by the hash of all that went into it,
-# and then by the hash of its own content. It gets that name only when it is
+# Runs as files. In a cache a file is named by the hash of all that went into
+# it, and then by the hash of its own content. It gets that name only when it is
 # whole. So no entry is stale or partial, and processes may share a cache.
 
 # Raise this when a run's file or its computation changes.

@@ -168,7 +168,8 @@ run_confounds <- function(table, given, wanted, drifts, kept, source) {
   }
   if (is.null(table)) {
     abort_input(c(
-      "{.arg confounds} names columns, and {source$label} has no table of them.",
+      "{.arg confounds} names columns, and {source$label} has no table of
+       them.",
       i = "Use {.fn find_runs}, or give the runs as a data frame with a
            {.field confounds} column."
     ))
@@ -189,119 +190,6 @@ run_confounds <- function(table, given, wanted, drifts, kept, source) {
     )
   }
   columns
-}
-
-# Cosine k makes k half cycles in the run. One on the high-pass edge is removed.
-stop_band <- function(n, tr, options) {
-  order <- seq_len(max(n - 1, 0))
-  edge <- \(hertz) 2 * n * tr * hertz * (1 + 1e-9)
-  below <- if (!is.null(options$high_pass)) {
-    order[order <= edge(options$high_pass)]
-  }
-  above <- if (!is.null(options$low_pass)) order[order > edge(options$low_pass)]
-  as.integer(c(below, above))
-}
-
-# The intercept, the confounds and the cosines, on the kept volumes. They go in
-# one fit, as each step of a sequence would put back what another removed.
-nuisance_qr <- function(cleaning) {
-  confounds <- cleaning$confounds
-  phases <- (cleaning$kept - cleaning$drop - 0.5) * pi / cleaning$n
-  qr(cbind(
-    1,
-    confounds - rep(colMeans(confounds), each = nrow(confounds)),
-    cos(outer(phases, cleaning$cosines))
-  ))
-}
-
-orthonormal_columns <- function(decomposition, columns) {
-  qr.qy(
-    decomposition,
-    outer(seq_len(nrow(decomposition$qr)), columns, `==`) + 0
-  )
-}
-
-nuisance_basis <- function(cleaning, n_kept) {
-  if (is.null(cleaning)) {
-    return(matrix(1, n_kept))
-  }
-  decomposition <- nuisance_qr(cleaning)
-  orthonormal_columns(decomposition, seq_len(decomposition$rank))
-}
-
-# As src/clean/prepare.h takes it: what to remove or what to keep, whichever has
-# fewer columns.
-projection <- function(cleaning) {
-  decomposition <- if (!is.null(cleaning)) nuisance_qr(cleaning)
-  rank <- decomposition$rank
-  if (is.null(rank) || rank == 1) {
-    return(NULL)
-  }
-  n <- length(cleaning$kept)
-  keeps <- n - rank < rank - 1
-  list(
-    basis = orthonormal_columns(
-      decomposition,
-      if (keeps) (rank + 1):n else 2:rank
-    ),
-    keeps = keeps,
-    freedom = n - rank
-  )
-}
-
-# Moves runs from a plan's `runs` to its `excluded`.
-exclude_runs <- function(plan, options) {
-  runs <- plan$runs
-  if (is.null(runs[["dropped"]])) {
-    return(c(plan, list(excluded = list2DF())))
-  }
-  labels <- run_labels(plan)
-  reasons <- exclusion_reasons(runs, labels, options)
-  kept <- is.na(reasons)
-  require_freedom(runs[kept, ], labels[kept], options)
-  rows <- \(table, wanted) take_columns(table[wanted, ], TRUE)
-  list(
-    runs = rows(runs, kept),
-    sources = plan$sources[kept],
-    excluded = rows(
-      cbind(runs, position = seq_along(kept), reason = reasons),
-      !kept
-    )
-  )
-}
-
-exclusion_reasons <- function(runs, labels, options) {
-  reasons <- rep(NA_character_, nrow(runs))
-  reasons[which(runs$n_kept < options$min_volumes)] <- "too few volumes"
-  reasons[which(runs$mean_fd > options$max_mean_fd)] <- "too much motion"
-  if (!anyNA(reasons)) {
-    abort_input("Every run has {.or {unique(reasons)}}, so none is left.")
-  }
-  for (reason in unique(reasons[!is.na(reasons)])) {
-    excluded <- cli::cli_vec(
-      labels[reasons %in% reason],
-      list(`vec-trunc` = 100)
-    )
-    inform_user(c(`!` = "Excluded for {reason}: {excluded}."))
-  }
-  reasons
-}
-
-require_freedom <- function(runs, labels, options) {
-  censored <- runs$n_kept < (runs$volumes - runs$dropped) / 5 &
-    is.null(options$min_volumes)
-  spent <- which(
-    censored | (runs$freedom < 2 & runs$freedom < runs$volumes - 1)
-  )
-  if (length(spent) > 0) {
-    abort_input(c(
-      "Cleaning leaves too little of {labels[spent]}.",
-      x = "{labels[spent[1]]} keeps {runs$n_kept[spent[1]]} of
-           {runs$volumes[spent[1]]} volumes, with {runs$freedom[spent[1]]}
-           degree{?s} of freedom.",
-      i = "Censor or regress less, or exclude such runs with {.arg min_volumes}."
-    ))
-  }
 }
 
 # Each unit's motion and volumes join the participants' columns.

@@ -55,7 +55,8 @@ with_motion_names <- function(table, path) {
   } else if (has_suffix(path, "\\.par$")) {
     stats::setNames(table[c(4:6, 1:3)], motion_columns) # FSL
   } else if (has_suffix(path, "\\.1D$")) {
-    stats::setNames(cbind(table[4:6], table[1:3] * pi / 180), motion_columns) # AFNI
+    radians <- table[1:3] * pi / 180 # AFNI
+    stats::setNames(cbind(table[4:6], radians), motion_columns)
   } else {
     table
   }
@@ -73,7 +74,8 @@ confound_columns <- function(table, names, purpose) {
   )[is.na(found)]
   if (anyNA(found)) {
     abort_input(c(
-      "{purpose} needs {.field {names[is.na(found)]}} in {attr(table, 'label')}.",
+      "{purpose} needs {.field {names[is.na(found)]}} in
+       {attr(table, 'label')}.",
       i = "The strategies are {.val {names(strategies)}}."
     ))
   }
@@ -107,7 +109,8 @@ motion_parameters <- function(table, purpose) {
   )
 }
 
-# Each takes a table, words for its errors, and whether a drift is left to model.
+# Each takes a table, words for its errors, and whether a drift is left to
+# model.
 strategies <- list(
   motion6 = \(table, purpose, drifts) motion_parameters(table, purpose),
   motion24 = function(table, purpose, drifts) {

@@ -72,7 +72,8 @@ with_id_names <- function(table) {
 match_participants <- function(table, units, numbered, arg, n_excluded = 0) {
   if (is.null(table[["subject"]])) {
     abort_input(c(
-      "{.arg {arg}} needs a {.field participant_id} or {.field subject} column.",
+      "{.arg {arg}} needs a {.field participant_id} or {.field subject}
+       column.",
       i = "Its columns are {.field {names(table)}}."
     ))
   }

@@ -2,16 +2,16 @@
 #'
 #' A study is one or more runs on one grid, with a mask. Each file is decoded
 #' and cleaned once, and only the voxels in the mask are kept, in single
-#' precision. `print()` and [tidy()][neuroica-tidiers] show what was done to each
-#' run.
+#' precision. `print()` and [tidy()][neuroica-tidiers] show what was done to
+#' each run.
 #'
 #' @section Cleaning:
 #' Volumes are removed first: those that `drop` counts, those that a run's
-#' confounds table flags as non-steady-state, and those above `scrub_fd`. Then one
-#' least-squares fit on the rest removes the confounds and the cosines outside
-#' the pass band. Each voxel keeps its mean. The degrees of freedom that remain
-#' bound `k` in later steps. Each subject's `mean_fd` and `n_kept` join the
-#' participants' columns.
+#' confounds table flags as non-steady-state, and those above `scrub_fd`. Then
+#' one least-squares fit on the rest removes the confounds and the cosines
+#' outside the pass band. Each voxel keeps its mean. The degrees of freedom that
+#' remain bound `k` in later steps. Each subject's `mean_fd` and `n_kept` join
+#' the participants' columns.
 #'
 #' | Strategy | Columns |
 #' |---|---|
@@ -189,52 +189,6 @@ require_voxel_sizes <- function(grid) {
       }
     ))
   }
-}
-
-check_tr <- function(tr, n_runs) {
-  valid <- is.numeric(tr) &&
-    length(tr) %in% c(1, n_runs) &&
-    all(vapply(tr, is_plausible_tr, NA))
-  if (!valid) {
-    abort_input(
-      "{.arg tr} must be seconds, above 0 and up to 60, for all runs or for
-       each, not {describe(tr)}."
-    )
-  }
-  rep_len(as.double(tr), n_runs)
-}
-
-repetition_times <- function(sources, tr) {
-  if (!is.null(tr)) {
-    return(new_table(
-      tr = check_tr(tr, length(sources)),
-      tr_source = "argument"
-    ))
-  }
-  sidecar <- vapply(sources, sidecar_tr, 0)
-  header <- vapply(sources, \(source) source$tr, 0)
-  origin <- ifelse(is.na(header), NA_character_, "header")
-  new_table(
-    tr = ifelse(is.na(sidecar), header, sidecar),
-    tr_source = ifelse(is.na(sidecar), origin, "sidecar")
-  )
-}
-
-# Headers often hold 1 for want of a value, so that alone is not trusted.
-trusted_tr <- function(runs, purpose) {
-  doubted <- is.na(runs$tr) | (runs$tr_source == "header" & runs$tr == 1)
-  if (any(doubted)) {
-    first <- which(doubted)[1]
-    abort_input(c(
-      "{purpose} needs the repetition time. Give it as {.arg tr}.",
-      x = if (is.na(runs$tr[first])) {
-        "Run {first} has none."
-      } else {
-        "Run {first} has only its header's 1 s, which is often a placeholder."
-      }
-    ))
-  }
-  runs$tr
 }
 
 run_baselines <- function(study) {

@@ -132,7 +132,8 @@ as_numbers <- function(values, name) {
   values <- as_variable(values, name)
   if (!is.numeric(values)) {
     abort_input(
-      "Column {.field {name}} must hold numbers, not {.val {levels(values)[1]}}."
+      "Column {.field {name}} must hold numbers, not
+       {.val {levels(values)[1]}}."
     )
   }
   values

@@ -34,7 +34,8 @@ read_events <- function(input, number, seconds) {
   if (length(bad) > 0) {
     abort_input(c(
       "{label} needs an onset and a duration of 0 or more in every row.",
-      x = "Row {bad[1]} has {events$onset[bad[1]]} and {events$duration[bad[1]]}."
+      x = "Row {bad[1]} has {events$onset[bad[1]]} and
+           {events$duration[bad[1]]}."
     ))
   }
   events <- events[kept, ]

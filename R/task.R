@@ -4,9 +4,9 @@
 #' haemodynamic response.
 #'
 #' The response is the Gamma(6) density minus a sixth of the Gamma(16) density,
-#' for 30 s, scaled as in the lab: its samples at 0, 2, ... s peak at 1. An event
-#' with a `duration` of 0 adds one response, and a longer one adds one for each
-#' second. So an estimate is the peak that a brief event, or one second of
+#' for 30 s, scaled as in the lab: its samples at 0, 2, ... s peak at 1. An
+#' event with a `duration` of 0 adds one response, and a longer one adds one for
+#' each second. So an estimate is the peak that a brief event, or one second of
 #' stimulation, evokes. The file's first volume is at 0 s, even if it was
 #' dropped. The regressors are cleaned as the data were.
 #'
@@ -109,9 +109,9 @@ fit_run <- function(courses, nuisance, regressors, kept, number) {
   own <- -seq_len(ncol(nuisance))
   plain <- qr(design)
   if (plain$rank < ncol(design) || nrow(design) <= ncol(design)) {
-    redundant <- colnames(design)[utils::tail(plain$pivot, 1)]
     abort_input(
-      "In run {number}, condition {.val {redundant}} can't be told from the
+      "In run {number}, condition {.val {colnames(design)[rev(plain$pivot)[1]]}}
+       can't be told from the
        other conditions, the baseline and the confounds."
     )
   }

@@ -1,5 +1,6 @@
 # From a formula and a table to a design: the `rows` of the input that are used,
-# with their `labels`, `blocks` and model `matrix`, and the contrasts' `weights`.
+# with their `labels`, `blocks` and model `matrix`, and the contrasts'
+# `weights`.
 
 check_formula <- function(formula) {
   if (!rlang::is_formula(formula, lhs = FALSE)) {
@@ -161,7 +162,8 @@ model_columns <- function(frame) {
       x - rep(colMeans(cbind(x)), each = nrow(frame))
     })
   }
-  # Dropping a lone level can leave a nuisance factor with nothing to tell apart.
+  # Dropping a lone level can leave a nuisance factor with nothing to tell
+  # apart.
   spent <- is_factor & vapply(frame, nlevels, 0L) < 2
   frame[spent] <- lapply(frame[spent], \(x) numeric(length(x)))
   coding <- lapply(frame[is_factor & !spent], function(x) {

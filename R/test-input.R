@@ -167,7 +167,8 @@ image_series <- function(x) {
   volumes <- vapply(images, \(image) image$n_volumes, 0)
   if (length(images) > 1 && any(volumes > 1)) {
     abort_input(
-      "Give one 4-D image or several 3-D ones, but {images[volumes > 1][[1]]$label}
+      "Give one 4-D image or several 3-D ones, but
+       {images[volumes > 1][[1]]$label}
        has {volumes[volumes > 1][1]} volumes."
     )
   }

@@ -1,4 +1,5 @@
-# From a design to the model of each contrast, as src/infer/statistic.h takes it.
+# From a design to the model of each contrast, as src/infer/statistic.h takes
+# it.
 
 # Below this, in a design whose columns have unit length, lies rounding.
 design_tolerance <- 1e-8
@@ -107,8 +108,8 @@ split_span <- function(span, estimator) {
 }
 
 # HC2, and for units of several rows CR2 (Bell and McCaffrey 2002), divide the
-# residuals by the root of I - H. Where that is 0 the fit is perfect whatever the
-# data: such a row is `idle`, unless the contrast depends on it.
+# residuals by the root of I - H. Where that is 0 the fit is perfect whatever
+# the data: such a row is `idle`, unless the contrast depends on it.
 with_sandwich <- function(model, labels) {
   units <- model$stratum$units
   tested <- model$basis[, seq_len(model$n_tested), drop = FALSE]

@@ -97,8 +97,8 @@ test_map <- function(values, model, schemes, maxima, options) {
   )
 }
 
-# Each worker takes a block of every null's shuffles. The unshuffled data, number
-# 0, need no turn.
+# Each worker takes a block of every null's shuffles. The unshuffled data,
+# number 0, need no turn.
 shuffle_map <- function(responses, model, schemes, maxima, options) {
   n_blocks <- if (length(schemes) > 0) n_workers() else 1
   jobs <- lapply(seq_len(n_blocks), function(block) {

@@ -88,7 +88,6 @@ renumber <- function(x) match(x, unique(x))
 
 report_dropped <- function(labels, reason) {
   if (length(labels) > 0) {
-    labels <- cli::cli_vec(unique(labels), list(`vec-trunc` = 100))
-    inform_user(c(`!` = "Dropped {.val {labels}}: {reason}."))
+    inform_user(c(`!` = "Dropped {.val {in_full(unique(labels))}}: {reason}."))
   }
 }

@@ -33,7 +33,9 @@
 #' adds a bootstrap-t null, which is conservative, and says so.
 #'
 #' **No setting holds the error rate when errors are both skewed and unequal in
-#' variance.** [neuroica-error-rates] has the measurements.
+#' variance.** For 10 subjects against 30, the small group twice as
+#' variable and a skewness of 1.4, the default's rate over 4,096 voxels is
+#' 0.38. Transform such data first.
 #'
 #' @section Repeated measures:
 #' Subjects that repeat are blocks. A term that can be estimated within them is
@@ -72,7 +74,8 @@
 #' @param method What the maximum is taken of: `"tfce"`, threshold-free cluster
 #'   enhancement as the exact integral, with H = 2 and E = 0.5; `"voxel"`, the
 #'   statistic; or `"cluster"`, the sum of its excess over a threshold. Data
-#'   with no 3-D grid, as in CIFTI files, have only `"voxel"`, which is then the default.
+#'   with no 3-D grid, as in CIFTI files, have only `"voxel"`, which is then the
+#'   default.
 #' @param cluster_p For `"cluster"`, the threshold as a parametric, uncorrected
 #'   p. A two-sided test gives each tail half.
 #' @param errors What is assumed of the errors. See below.

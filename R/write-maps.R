@@ -8,8 +8,8 @@
 #' Files are written under temporary names and then renamed, so a failure or an
 #' interrupt leaves no partial file and spoils no earlier one.
 #'
-#' @param x A fit, a dual regression, a test or a study, made from images or with an
-#'   image as its mask.
+#' @param x A fit, a dual regression, a test or a study, made from images or
+#'   with an image as its mask.
 #' @param path A file that ends in `.nii` or `.nii.gz`, or for CIFTI data in
 #'   `.dscalar.nii` (`.pscalar.nii` for parcels). For a dual regression it
 #'   may be a folder, which gets one file for each subject and session, such as

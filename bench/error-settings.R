@@ -1,6 +1,6 @@
-# The studies that errors.R counts. A setting's draw() gives the arguments of one
-# call to group_test(). Skewed errors are chi-squared with 4 degrees of freedom,
-# whose skewness is 1.4, unless a setting says otherwise.
+# The studies that errors.R counts. A setting's draw() gives the arguments of
+# one call to group_test(). Skewed errors are chi-squared with 4 degrees of
+# freedom, whose skewness is 1.4, unless a setting says otherwise.
 
 normal <- function(n, voxels) matrix(stats::rnorm(n * voxels), n)
 

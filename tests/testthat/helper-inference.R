@@ -13,7 +13,7 @@ statistics <- function(..., what = "statistic") {
 }
 
 # A grid for a matrix's columns.
-box <- function(...) array(TRUE, c(...))
+all_voxels <- function(...) array(TRUE, c(...))
 
 # Rows of noise that is smooth along each axis.
 smooth_rows <- function(n, dim) {

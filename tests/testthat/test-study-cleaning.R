@@ -215,7 +215,7 @@ test_that("smoothing is a Gaussian mean over the run's own voxels", {
     withr::local_options(neuroica.instruction_set = set)
     smoothed <- \(...) as.matrix(fmri_study(..., fwhm = 7, rescale = FALSE))
     expect_cleaned(smoothed(path), expected)
-    expect_cleaned(smoothed(path, box(13, 8, 7))[, inside], expected)
+    expect_cleaned(smoothed(path, all_voxels(13, 8, 7))[, inside], expected)
     expect_cleaned(
       smoothed(as_rows(values)[, inside], nifti(array(+inside, c(13, 8, 7)))),
       expected

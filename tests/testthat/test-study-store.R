@@ -100,7 +100,7 @@ test_that("a cache skips the decoding, and is never stale", {
     list(high_pass = 0.02, tr = 3),
     list(confounds = confounds),
     list(confounds = lapply(confounds, abs)),
-    list(mask = box(12, 14, 12))
+    list(mask = all_voxels(12, 14, 12))
   )
   for (change in changes) {
     expect_identical(

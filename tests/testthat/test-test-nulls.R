@@ -244,7 +244,7 @@ test_that("results depend on the seed, and not on threads, scale or offset", {
       y,
       ~ age + group,
       data = data,
-      mask = box(8, 7, 6),
+      mask = all_voxels(8, 7, 6),
       n_perm = 100,
       ...
     )

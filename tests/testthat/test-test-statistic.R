@@ -197,7 +197,7 @@ test_that("TFCE is exact for many voxels and for ties", {
   found <- statistics(
     y,
     ~1,
-    mask = box(3060, 1, 1),
+    mask = all_voxels(3060, 1, 1),
     alternative = "greater",
     what = "score"
   )

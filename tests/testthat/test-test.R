@@ -72,7 +72,7 @@ test_that("a cluster is the touching voxels of one sign", {
       group_test(
         y,
         ~1,
-        mask = box(6, 2, 1),
+        mask = all_voxels(6, 2, 1),
         method = "voxel",
         errors = "symmetric",
         ...
