@@ -13,7 +13,7 @@
 engine_info <- function() {
   available <- cpp_instruction_sets()
   chosen <- getOption("neuroica.instruction_set", available[length(available)])
-  threads <- getOption("neuroica.threads", defaults$threads)
+  threads <- getOption("neuroica.threads", session$threads)
   list(
     instruction_set = check_choice(
       chosen,
@@ -26,7 +26,7 @@ engine_info <- function() {
   )
 }
 
-defaults <- new.env(parent = emptyenv())
+session <- new.env(parent = emptyenv())
 
 # Calls a C++ function that takes the engine first. Shows its progress, and
 # turns its exceptions into the package's errors.

@@ -23,5 +23,5 @@
 
 .onLoad <- function(libname, pkgname) {
   # Counting the cores takes longer than a small fit, so it is done once.
-  defaults$threads <- unname(parallelly::availableCores())
+  session$threads <- unname(parallelly::availableCores())
 }

@@ -72,10 +72,7 @@ store_folder <- function(study, runs) {
     length(study$mask)
   }
   bytes <- 4 * voxels * sum(study$runs$n_kept[runs])
-  # R's collector cannot see a store's size, and lets dead ones pile up.
-  if (bytes > 1e8) {
-    gc()
-  }
+  collect_stores(bytes)
   # Decoding holds a whole run anyway.
   is_small <- bytes <= byte_limit("neuroica.store_bytes", 3e8)
   if (sum(runs) == 1 || (is_small && !has_workers())) {
@@ -85,6 +82,15 @@ store_folder <- function(study, runs) {
   make_folder(folder)
   study$store$guard <- remove_when_dropped(folder)
   folder
+}
+
+# R's collector cannot see a store's size, and lets dead ones pile up.
+collect_stores <- function(bytes) {
+  if (sum(session$uncollected) > 1e8) {
+    gc()
+    session$uncollected <- 0
+  }
+  session$uncollected <- sum(session$uncollected, bytes)
 }
 
 byte_limit <- function(option, default) {

@@ -14,7 +14,7 @@ void add_skewness(const arma::mat& values, const arma::mat& signs,
                   Worker& worker) {
   const auto n = static_cast<double>(signs.n_rows);
   const arma::mat powers =
-      arma::join_cols(values, values % values % values) / n;
+      arma::join_cols(values, arma::square(values) % values) / n;
   arma::mat means(powers.n_rows, signs.n_cols, arma::fill::none);
   worker.multiplier({view(powers), view(signs), means.memptr(), means.n_rows});
   for (size_t flip = 0; flip < signs.n_cols; ++flip) {
