@@ -13,6 +13,26 @@ cpp_fit_ica <- function(engine, source, options, k) {
     .Call(`_neuroica_cpp_fit_ica`, engine, source, options, k)
 }
 
+cpp_voxel_squares <- function(source) {
+    .Call(`_neuroica_cpp_voxel_squares`, source)
+}
+
+cpp_gram <- function(engine, source, weights, lefts, over_time) {
+    .Call(`_neuroica_cpp_gram`, engine, source, weights, lefts, over_time)
+}
+
+cpp_eigen <- function(engine, x, k) {
+    .Call(`_neuroica_cpp_eigen`, engine, x, k)
+}
+
+cpp_guided_sources <- function(engine, source, references, k) {
+    .Call(`_neuroica_cpp_guided_sources`, engine, source, references, k)
+}
+
+cpp_fit_mixture <- function(values, probability) {
+    .Call(`_neuroica_cpp_fit_mixture`, values, probability)
+}
+
 cpp_instruction_sets <- function() {
     .Call(`_neuroica_cpp_instruction_sets`)
 }
@@ -23,10 +43,6 @@ cpp_kernel_product <- function(engine, a, b, c, options) {
 
 cpp_kernel_ica <- function(engine, basis, unmixing, contrast) {
     .Call(`_neuroica_cpp_kernel_ica`, engine, basis, unmixing, contrast)
-}
-
-cpp_kernel_eigen <- function(engine, x, k) {
-    .Call(`_neuroica_cpp_kernel_eigen`, engine, x, k)
 }
 
 cpp_test_map <- function(engine, responses, contrast, options, nulls) {
@@ -71,6 +87,10 @@ cpp_combine_voxels <- function(engine, source, solver) {
 
 cpp_combine_volumes <- function(engine, source, solver) {
     .Call(`_neuroica_cpp_combine_volumes`, engine, source, solver)
+}
+
+cpp_pack_singles <- function(values) {
+    .Call(`_neuroica_cpp_pack_singles`, values)
 }
 
 cpp_unpack_singles <- function(packed) {

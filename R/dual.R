@@ -10,9 +10,11 @@
 #' with weights by their degrees of freedom.
 #'
 #' @inheritParams fit_pca
-#' @param networks A fit, a components by voxels matrix, or a 4-D image on the
-#'   data's grid in any storage order. Voxels outside a fit's mask, or `NA` in
-#'   any map, are left out of stage 1 only.
+#' @param networks A fit, a components by voxels matrix, a 4-D image, or a label
+#'   image, which gives a map for each label. An image on another grid is
+#'   resampled by the affines, with a message. It must be in the data's space.
+#'   Voxels outside a fit's mask or an image's grid, or `NA` in any map, are
+#'   left out of stage 1 only.
 #' @param normalize Scale the time courses to unit standard deviation before
 #'   stage 2, so that maps carry amplitude as well as shape? This is FSL's
 #'   `des_norm = 1`. [time_courses()] is never normalised.
@@ -28,10 +30,15 @@
 #' summary(lm(amplitude ~ group, first))$coefficients
 #' dim(spatial_maps(subjects, subject = "sub-01"))
 dual_regression <- function(x, networks, normalize = TRUE) {
+  subject_networks(x, networks, "networks", normalize, "regression")
+}
+
+# What dual regression and guided ICA share.
+subject_networks <- function(x, networks, arg, normalize, method) {
   check_flag(normalize, "normalize")
   force(networks)
   study <- as_study(x)
-  maps <- maps_on(networks, study$space, "networks")
+  maps <- maps_on(networks, study$space, arg)
   require_volumes(study, nrow(maps))
   units <- subject_units(study$runs)
   folder <- maps_folder(study, nrow(units$table), nrow(maps))
@@ -40,11 +47,13 @@ dual_regression <- function(x, networks, normalize = TRUE) {
     which(units$of_run %in% own)
   })
   parts <- lapply(chunks, study_part, study = study)
+  # Making the solver also checks the maps.
+  solver <- volume_solver(maps, study$space)
+  solver$sizes <- map_sizes(maps)
   results <- on_workers(
     parts,
-    regress_subjects,
-    volume_solver(maps, study$space),
-    map_sizes(maps),
+    if (method == "guided") guide_subjects else regress_subjects,
+    if (method == "guided") maps else solver,
     normalize,
     folder,
     stage = "Finding subject maps",
@@ -52,7 +61,6 @@ dual_regression <- function(x, networks, normalize = TRUE) {
   )
   gathered <- \(name) do.call(c, lapply(results, \(result) result[[name]]))
   courses <- gathered("courses")[order(unlist(chunks))]
-  deviations <- do.call(rbind, lapply(courses, column_sds))
   new_result(
     "neuroica_dual",
     study,
@@ -66,18 +74,24 @@ dual_regression <- function(x, networks, normalize = TRUE) {
     cleanings = lapply(study$sources, \(source) source$cleaning),
     networks = maps,
     time_courses = courses,
-    amplitude = average_runs(deviations, study$runs$freedom, study$runs),
+    amplitude = amplitudes(courses, study$runs),
     maps = gathered("maps"),
+    method = method,
     normalize = normalize
   )
 }
 
 column_sds <- function(x) apply(x, 2, stats::sd)
 
+# Units x components.
+amplitudes <- function(courses, runs) {
+  average_runs(do.call(rbind, lapply(courses, column_sds)), runs$freedom, runs)
+}
+
 # Both stages, for a part of a study that has all the runs of its subjects.
-regress_subjects <- function(part, solver, sizes, normalize, folder) {
+regress_subjects <- function(part, solver, normalize, folder) {
   courses <- regress_volumes(part, solver)
-  solvers <- Map(course_solver, courses, run_labels(part), list(sizes))
+  solvers <- Map(course_solver, courses, run_labels(part), list(solver$sizes))
   maps <- lapply(
     split(seq_along(courses), subject_units(part$runs)$of_run),
     function(runs) {
@@ -132,7 +146,7 @@ regress_volumes <- function(study, solver, centred = TRUE) {
 
 # The matrix that turns a volume into its coefficients on the maps, by least
 # squares with voxels multiplied by `weights`.
-map_solver <- function(maps, weights, intercept) {
+map_solver <- function(maps, weights, intercept, place = "the data's voxels") {
   weigh <- function(x) {
     if (is.null(weights)) x else x * rep(weights, each = nrow(x))
   }
@@ -140,7 +154,8 @@ map_solver <- function(maps, weights, intercept) {
   collinear <- as.character(component_labels(maps)[fit$collinear])
   if (length(collinear) > 0) {
     abort_input(c(
-      "Within the data's voxels, map{?s} {collinear} {?is constant/are
+      "Within {place}, {cli::qty(collinear)}map{?s} {collinear}
+       {?is constant/are
        duplicates, constant or collinear}.",
       i = "Remove one. Maps that add up to a constant are collinear too."
     ))

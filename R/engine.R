@@ -74,3 +74,6 @@ core_fit <- function(fun, ..., k, hint = NULL) {
     }
   )
 }
+
+# As %*%, without R's BLAS.
+times <- function(a, b) core(cpp_multiply, a, b)

@@ -1,7 +1,7 @@
 #' Independent component analysis
 #'
 #' `fit_ica()` reduces the data to `k` principal components and rotates these to
-#' be as far from Gaussian as possible, by symmetric FastICA. `group_ica()` does
+#' be as far from Gaussian as possible. `group_ica()` does
 #' so for runs concatenated in time, with voxels weighted by their noise.
 #'
 #' Time courses have unit standard deviation. Maps are the data regressed on
@@ -20,23 +20,30 @@
 #' real source, and around 0.5 or less for noise at `k` of 10 or more. Chance is
 #' higher at a smaller `k`. One start gives no stability.
 #'
-#' Nearly Gaussian components, as from too large a `k`, may keep every start
-#' from converging. That gives a warning, and [glance()][neuroica-tidiers]
-#' records it.
+#' Nearly Gaussian components can keep FastICA's fixed point from settling. When
+#' it stalls, a line-searched quasi-Newton method (Picard-O) continues with the
+#' same contrast. If that fails too there is a warning, and
+#' [glance()][neuroica-tidiers] records it.
 #'
 #' @inheritParams fit_pca
 #' @inheritParams choose_k
-#' @param k The number of components.
+#' @param k The number of components. `NULL` takes [choose_k()]'s, and stops if
+#'   that is 0.
 #' @param domain `"spatial"` finds independent maps, with voxels as samples.
 #'   `"temporal"` finds independent time courses, as in mixed recordings.
 #' @param contrast The function whose mean measures distance from the Gaussian:
 #'   \eqn{\log \cosh u}, \eqn{-\exp(-u^2 / 2)}, \eqn{u^3} or \eqn{u^4}. `"skew"`
 #'   cannot separate symmetric sources.
+#' @param method `"fastica"` finds all components at once, and `"deflation"` one
+#'   after another. `"infomax"` maximises the likelihood of sub- and
+#'   super-Gaussian sources by Picard, and does not force them to be
+#'   uncorrelated. Its objective is the whitened samples' mean log-likelihood.
 #' @param ... For `group_ica()`, `fit_ica()`'s other options, by name.
 #' @param restarts The number of random starts.
 #' @param max_iter The most iterations for one start.
 #' @param tol A start has converged when no component's direction changes by
-#'   this much in an iteration, measured as one minus the cosine.
+#'   this much in an iteration, measured as one minus the cosine. With 0,
+#'   FastICA makes exactly `max_iter` plain iterations.
 #' @return A `neuroica_ica`, to be read with [spatial_maps()], [time_courses()],
 #'   [tidy()][neuroica-tidiers] and [fitted()][fitted.neuroica_fit], or passed
 #'   to [dual_regression()]. Overlapping components' variances do not add up, so
@@ -44,6 +51,10 @@
 #' @references
 #' Hyvärinen A (1999). Fast and robust fixed-point algorithms for independent
 #' component analysis. *IEEE Transactions on Neural Networks* 10, 626-634.
+#'
+#' Ablin P, Cardoso JF, Gramfort A (2018). Faster independent component analysis
+#' by preconditioning with Hessian approximations. *IEEE Transactions on Signal
+#' Processing* 66, 4040-4049.
 #'
 #' Tichavský P, Koldovský Z, Oja E (2006). Performance analysis of the FastICA
 #' algorithm and Cramér-Rao bounds for linear independent component analysis.
@@ -60,40 +71,32 @@ fit_ica <- function(
   k = NULL,
   domain = c("spatial", "temporal"),
   contrast = c("logcosh", "exp", "skew", "kurtosis"),
-  ...,
+  method = c("fastica", "deflation", "infomax"),
   restarts = 10,
-  max_iter = 500,
+  max_iter = 1000,
   tol = 1e-6,
   scale = "none",
-  seed = NULL
+  seed = NULL,
+  ...
 ) {
   check_no_dots(...)
-  if (is.null(k)) {
-    abort_input(c(
-      "{.arg k}, the number of components, must be given.",
-      i = "The spectrum from {.fn fit_pca} can guide the choice."
-    ))
-  }
   options <- list(
     domain = check_choice(domain, c("spatial", "temporal"), "domain"),
     contrast = check_choice(contrast, ica_contrasts, "contrast"),
+    method = check_choice(method, names(ica_methods), "method"),
     restarts = check_count(restarts, "restarts", max = 1e4),
     max_iter = check_count(max_iter, "max_iter"),
     tol = check_number(tol, "tol", max = 1),
     scale = check_choice(scale, voxel_scales, "scale"),
     seed = resolve_seed(seed)
   )
+  if (options$method == "infomax" && options$contrast != "logcosh") {
+    abort_input(
+      "Infomax has densities of its own, and takes no {.arg contrast}."
+    )
+  }
   study <- as_study(x)
-  few_voxels <- length(study$space$used) < sum(study$runs$n_kept) / 2
-  fit <- core_fit(
-    cpp_fit_ica,
-    study_data(study),
-    options,
-    k = k,
-    hint = if (few_voxels && options$domain == "spatial") {
-      'To separate mixed recordings, use {.code domain = "temporal"}.'
-    }
-  )
+  fit <- run_ica(study, k %||% chosen_k(study, options$seed), options)
   if (!fit$converged) {
     warn_user(c(
       "ICA did not converge in {options$max_iter} iteration{?s}.",
@@ -117,6 +120,37 @@ fit_ica <- function(
     options = options
   )
 }
+
+chosen_k <- function(study, seed) {
+  k <- count_above_edge(study, seed)$k
+  if (k == 0) {
+    abort_input(c(
+      "No component stands out from the noise, so there is nothing to unmix.",
+      i = "See {.fn choose_k}. To fit some anyway, give {.arg k}."
+    ))
+  }
+  inform_user(c(i = "Using k = {k}, the number that stand out from the noise."))
+  k
+}
+
+run_ica <- function(study, k, options) {
+  few_voxels <- length(study$space$used) < sum(study$runs$n_kept) / 2
+  core_fit(
+    cpp_fit_ica,
+    study_data(study),
+    options,
+    k = k,
+    hint = if (few_voxels && options$domain == "spatial") {
+      'To separate mixed recordings, use {.code domain = "temporal"}.'
+    }
+  )
+}
+
+ica_methods <- c(
+  fastica = "FastICA",
+  deflation = "Deflationary FastICA",
+  infomax = "Extended Infomax"
+)
 
 ica_contrasts <- c("logcosh", "exp", "skew", "kurtosis")
 

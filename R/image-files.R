@@ -3,6 +3,8 @@
 
 image_suffix <- "\\.(nii|hdr|img)(\\.gz)?$"
 
+nifti_suffix <- "\\.nii(\\.gz)?$"
+
 without_suffix <- function(path) sub(image_suffix, "", path, ignore.case = TRUE)
 
 has_suffix <- function(path, pattern) grepl(pattern, path, ignore.case = TRUE)

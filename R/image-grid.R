@@ -216,27 +216,31 @@ matching_voxels <- function(voxels, grid, other, label) {
       return(positions[voxels])
     }
   }
-  comparable <- has_orientation(grid) &&
-    has_orientation(other) &&
-    grid_size(grid) == grid_size(other)
-  if (comparable) {
-    found <- locate(
-      arrayInd(seq_len(grid_size(grid)), grid$dim) - 1,
-      grid,
-      other
-    )
-    index <- round(found)
-    positions <- drop(index %*% cumprod(c(1, other$dim[1:2]))) + 1
-    same_points <- max(abs(found - index)) <= grid_tolerance &&
-      all(index >= 0, t(index) < other$dim) &&
-      !anyDuplicated(positions)
-    if (same_points) {
-      return(positions[voxels])
-    }
+  positions <- same_points(grid, other)
+  if (!is.null(positions)) {
+    return(positions[voxels])
   }
   abort_input(c(
     "{label} is not on the grid of the data.",
     x = "{difference}",
     i = "Resample it to that grid."
   ))
+}
+
+# The position in `other` of every voxel of `grid`, or NULL if they differ.
+same_points <- function(grid, other) {
+  if (
+    !has_orientation(grid) ||
+      !has_orientation(other) ||
+      grid_size(grid) != grid_size(other)
+  ) {
+    return(NULL)
+  }
+  found <- locate(arrayInd(seq_len(grid_size(grid)), grid$dim) - 1, grid, other)
+  index <- round(found)
+  positions <- drop(index %*% cumprod(c(1, other$dim[1:2]))) + 1
+  same <- max(abs(found - index)) <= grid_tolerance &&
+    all(index >= 0, t(index) < other$dim) &&
+    !anyDuplicated(positions)
+  if (same) positions
 }

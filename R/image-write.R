@@ -1,7 +1,7 @@
 # Writes `rows(i)`, volumes x voxels of `space`, to `paths[i]`. No file gets its
 # name until all are whole.
-write_images <- function(paths, rows, space, overwrite) {
-  require_format(paths[1], space$grid)
+write_images <- function(paths, rows, space, overwrite, kind = "scalar") {
+  lapply(paths, require_format, space$grid, kind)
   require_writable(paths, overwrite)
   drafts <- draft_paths(dirname(paths))
   on.exit(unlink(drafts, expand = FALSE))
@@ -11,17 +11,17 @@ write_images <- function(paths, rows, space, overwrite) {
   invisible(publish(drafts, paths))
 }
 
-require_format <- function(path, grid) {
+require_format <- function(path, grid, kind) {
   if (!is_cifti(grid)) {
     require_volume(grid)
     if (has_suffix(path, "\\.[dp](scalar|tseries|label)\\.nii$")) {
       abort_input(
-        "{.file {path}} names a CIFTI file, and the maps are volumes."
+        "{.file {path}} names a CIFTI file, and the data are volumes."
       )
     }
-  } else if (!endsWith(tolower(path), maps_suffix(grid))) {
+  } else if (!endsWith(tolower(path), image_suffix_for(grid, kind))) {
     abort_input(
-      "Maps of CIFTI data need a path that ends in {maps_suffix(grid)}."
+      "CIFTI data need a path that ends in {image_suffix_for(grid, kind)}."
     )
   }
 }
@@ -35,8 +35,7 @@ require_writable <- function(paths, overwrite) {
   if (!overwrite && length(existing) > 0) {
     abort_input(c(
       "{.file {existing}} already exist{?s/}.",
-      i = "Choose another path, or let {.fn write_maps} replace files with
-           {.code overwrite = TRUE}."
+      i = "Choose another path, or replace files with {.code overwrite = TRUE}."
     ))
   }
   lapply(unique(dirname(paths)), make_folder)
@@ -59,7 +58,8 @@ write_image <- function(draft, rows, space, path) {
 
 nifti_image <- function(rows, space) {
   grid <- space$grid
-  fields <- grid$fields %||% list(pixdim = rep(1, 8))
+  grid$fields <- grid$fields %||% list(pixdim = rep(1, 8), xyzt_units = 0)
+  fields <- with_tr(grid, attr(rows, "tr") %||% NA)$fields
   list(
     header = float_header_bytes(fields, image_dim(grid, nrow(rows))),
     volumes = rows,
@@ -74,7 +74,8 @@ cifti_image <- function(rows, space) {
   list(
     header = cifti_header_bytes(
       space$grid,
-      as.character(component_labels(rows))
+      as.character(component_labels(rows)),
+      attr(rows, "tr")
     ),
     volumes = matrix(rows, 1),
     voxels = c(outer(seq_len(k), k * (space$voxels - 1L), `+`)),

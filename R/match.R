@@ -4,13 +4,13 @@
 #' Maps are compared over the voxels that both sides cover.
 #'
 #' @param x A fit, or a matrix of maps or time courses.
-#' @param reference A fit, a matrix, or for maps a 4-D image on the grid of `x`
-#'   in any storage order. An ICA is compared with an image by its z maps.
+#' @param reference A fit, a matrix, or for maps a 4-D image or a label image,
+#'   as in [dual_regression()]. An ICA is compared with an image by its z maps.
 #' @param what Compare `"maps"` (components by voxels) or `"time_courses"` (time
 #'   by components, with a group's runs one after another)?
-#' @return A data frame of `component`, `reference` and their signed correlation
-#'   `r`, in order of component. Where the two sides differ in number, the
-#'   surplus is left out.
+#' @return A data frame of `component`, `reference` (for a label image, the
+#'   label) and their signed correlation `r`, in order of component. Where the
+#'   two sides differ in number, the surplus is left out.
 #' @export
 #' @examples
 #' lab <- lab_data()
@@ -31,7 +31,8 @@ match_components <- function(x, reference, what = c("maps", "time_courses")) {
     abort_input("In {.arg x}, component{?s} {constant} {?is/are} constant.")
   }
   pairs <- best_pairs(r)
-  new_table(component = pairs[, 1], reference = pairs[, 2], r = r[pairs])
+  reference <- rows$labels[pairs[, 2]] %||% pairs[, 2]
+  new_table(component = pairs[, 1], reference = reference, r = r[pairs])
 }
 
 # The rows and columns of the best assignment, in order of row.
@@ -55,7 +56,13 @@ map_rows <- function(x, reference) {
   }
   reference <- maps_on(reference, space, "reference")
   columns <- covered_columns(reference, space, "`reference`")
-  lapply(list(x = maps, reference = reference), \(m) m[, columns, drop = FALSE])
+  list(
+    x = keep_columns(maps, columns),
+    reference = keep_columns(reference, columns),
+    labels = if (!is.null(attr(reference, "labels"))) {
+      as.integer(attr(reference, "labels"))
+    }
+  )
 }
 
 course_rows <- function(x, reference) {

@@ -1,51 +1,106 @@
-#' Count components against shuffled data
+#' Count the components that stand out from noise
 #'
-#' Shuffles each voxel's series on its own, within each run, which keeps the
-#' voxels' variances and destroys what they share. `k` counts the leading
-#' components whose share of the variance exceeds the largest shuffled share of
-#' the same rank.
+#' @section Correlated noise:
+#' The default allows for noise that is smooth in space, autocorrelated in time
+#' and unequal between voxels. Voxels are scaled to one noise variance. Each run
+#' is whitened in time by an autocovariance that is fitted to what cleaning and
+#' the run's own components leave. The eigenvalues of such noise rise to an edge
+#' along a curve of known form. `k` is the last component that lies above the
+#' edge that the eigenvalues after it lead to, by more than chance allows.
 #'
-#' The test assumes noise that is independent between volumes and between
-#' voxels. **Real images are smooth and autocorrelated, and on them it finds far
-#' too many components.** So `noise` has no default, and [fit_ica()] does not
-#' call this function.
+#' A group of over 1,000 volumes in all is tested on 1,000 random directions in
+#' time, shared evenly between its runs. Beyond that size, more runs do not
+#' reveal weaker components. `k` is at most half the degrees of freedom.
+#'
+#' Real images hold ever weaker structure, with no gap before the noise. There
+#' `k` counts what clearly stands out, and a larger `k` splits networks further.
+#' [fit_ica()]'s stability and [reproducibility()] show how far that can go.
+#'
+#' @section White noise:
+#' `"white"` shuffles each voxel's series on its own, within each run, and
+#' counts the leading components whose share of the variance exceeds the largest
+#' shuffled share of the same rank. **In real images it finds far too many.**
 #'
 #' @inheritParams fit_pca
-#' @param noise The assumption about the noise, which must be `"white"`.
-#' @param n_perm The number of shuffles. In white noise the chance of finding a
-#'   component is `1 / (n_perm + 1)`.
+#' @param noise The assumption about the noise.
+#' @param n_perm For white noise, the number of shuffles. The chance of finding
+#'   a component in such noise is `1 / (n_perm + 1)`.
 #' @param seed A whole number, which leaves R's generator alone. `NULL` draws
 #'   one from R's generator, so that [set.seed()] works. The result records it.
-#' @return A `neuroica_k`, with the count `k`, the `spectrum` as shares of the
-#'   variance, the spectra of the `shuffled` data in columns, and their maximum
-#'   as `null`.
+#' @return A `neuroica_k`, with the count `k`, the `spectrum` that was tested as
+#'   shares of its variance, and the `null` share that each rank had to exceed.
+#'   For white noise `shuffled` has each shuffle's spectrum. For comparison,
+#'   `rules` has the counts by simpler rules on the plain spectrum: the `elbow`,
+#'   where a share is largest against the next; shares over a `threshold` of 5%;
+#'   and those over the `mean`.
 #' @export
 #' @examples
-#' choose_k(lab_data()$run, noise = "white", seed = 1)
-choose_k <- function(x, noise, n_perm = 20, seed = NULL) {
-  if (missing(noise)) {
-    abort_input(c(
-      "{.arg noise} must be given, and the only choice is {.val white}.",
-      `!` = "That test finds too many components in smooth or autocorrelated
-             noise, such as real images have."
-    ))
-  }
-  check_choice(noise, "white", "noise")
+#' choose_k(lab_data()$run, seed = 1)
+choose_k <- function(
+  x,
+  noise = c("correlated", "white"),
+  n_perm = 20,
+  seed = NULL
+) {
+  noise <- check_choice(noise, c("correlated", "white"), "noise")
   n_perm <- check_count(n_perm, "n_perm", max = 1e5)
   seed <- resolve_seed(seed)
   study <- as_study(x)
-  spectra <- core(cpp_shuffle_null, study_data(study), n_perm, seed)
-  null <- do.call(pmax, asplit(spectra$shuffled, 2))
-  # The margin keeps single precision's rounding from deciding a tie.
-  exceeds <- spectra$observed > null * (1 + 1e-5)
+  found <- if (noise == "white") {
+    count_by_shuffles(study, n_perm, seed)
+  } else {
+    count_above_edge(study, seed)
+  }
+  plain <- if (noise == "white") found$spectrum else plain_spectrum(study, seed)
   new_result(
     "neuroica_k",
     study,
-    k = match(FALSE, c(exceeds, FALSE)) - 1L,
-    spectrum = spectra$observed,
-    null = as.vector(null),
-    shuffled = spectra$shuffled,
+    k = found$k,
+    spectrum = found$spectrum,
+    null = found$null,
+    shuffled = found$shuffled,
+    rules = simple_rules(plain),
     noise = noise,
     seed = seed
+  )
+}
+
+count_by_shuffles <- function(study, n_perm, seed) {
+  spectra <- core(cpp_shuffle_null, study_data(study), n_perm, seed)
+  null <- as.vector(do.call(pmax, asplit(spectra$shuffled, 2)))
+  # The margin keeps single precision's rounding from deciding a tie.
+  exceeds <- spectra$observed > null * (1 + 1e-5)
+  list(
+    k = match(FALSE, c(exceeds, FALSE)) - 1L,
+    spectrum = spectra$observed,
+    null = null,
+    shuffled = spectra$shuffled
+  )
+}
+
+count_above_edge <- function(study, seed) {
+  spectrum <- noise_spectrum(study, seed)
+  if (length(spectrum) >= 2 * least_bulk) {
+    return(above_edge(spectrum))
+  }
+  if (
+    length(spectrum) >= min(sum(study$runs$freedom), length(study$space$used))
+  ) {
+    abort_input(c(
+      "The data have {length(spectrum)} dimension{?s}, and telling components
+       from noise takes {2 * least_bulk}.",
+      i = "Give {.arg k}."
+    ))
+  }
+  # Data of so low a rank have no noise.
+  list(k = length(spectrum), spectrum = spectrum, null = 0 * spectrum)
+}
+
+simple_rules <- function(spectrum) {
+  leading <- seq_len(length(spectrum) %/% 2)
+  c(
+    elbow = c(which.max(spectrum[leading] / spectrum[leading + 1]), 1L)[1],
+    threshold = sum(spectrum > 0.05),
+    mean = sum(spectrum > mean(spectrum))
   )
 }

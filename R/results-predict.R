@@ -52,32 +52,38 @@ predict.neuroica_fit <- function(object, newdata = NULL, ...) {
   if (is.null(newdata)) {
     return(time_courses(object))
   }
-  # Spatial ICA took each volume's mean out.
-  intercept <- identical(object$options$domain, "spatial") &&
-    ncol(object$maps) > 1
   if (is_matrix_like(newdata) && !object$is_group) {
-    return(predict_rows(object, newdata, intercept))
+    return(predict_rows(object, newdata))
   }
-  study <- as_study(newdata)
+  courses <- fit_courses(object, as_study(newdata))
+  if (length(courses) == 1) courses[[1]] else courses
+}
+
+# Spatial ICA took each volume's mean out.
+has_intercept <- function(fit) {
+  identical(fit$options$domain, "spatial") && ncol(fit$maps) > 1
+}
+
+# A fit's time courses in each run of a study.
+fit_courses <- function(fit, study) {
   on_study <- function(rows) {
     move_maps(
-      with_unused(rows, object$space, NA),
-      object$space,
+      with_unused(rows, fit$space, NA),
+      fit$space,
       study$space,
       "The fit"
     )
   }
   solver <- volume_solver(
-    on_study(object$maps),
+    on_study(fit$maps),
     study$space,
-    on_study(rbind(object$weights)),
-    intercept
+    on_study(rbind(fit$weights)),
+    has_intercept(fit)
   )
-  courses <- regress_volumes(study, solver, object$centred)
-  if (length(courses) == 1) courses[[1]] else courses
+  regress_volumes(study, solver, fit$centred)
 }
 
-predict_rows <- function(fit, newdata, intercept) {
+predict_rows <- function(fit, newdata) {
   values <- as_numeric_matrix(newdata, "`newdata`")
   columns <- plain_grid(length(fit$space$voxels), voxel_names(fit$space))
   difference <- grid_difference(
@@ -93,7 +99,7 @@ predict_rows <- function(fit, newdata, intercept) {
   core(
     cpp_multiply,
     values - rep(fit$centres[[1]][used], each = nrow(values)),
-    map_solver(fit$maps, fit$weights, intercept),
+    map_solver(fit$maps, fit$weights, has_intercept(fit)),
     transpose_b = TRUE
   )
 }

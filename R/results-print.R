@@ -91,7 +91,10 @@ describe_cleaning <- function(study) {
     },
     sprintf("high-pass %g Hz", options$high_pass),
     sprintf("low-pass %g Hz", options$low_pass),
-    sprintf("smoothed by %g mm", options$fwhm)
+    sprintf("smoothed by %g mm", options$fwhm),
+    if (!is.null(options$removed)) {
+      paste(count_of(options$removed, "component"), "removed")
+    }
   )
   excluded <- study$excluded
   ids <- excluded[intersect(c("subject", "session", "run"), names(excluded))]
@@ -122,7 +125,22 @@ print.neuroica_k <- function(x, ...) {
   print_heading(
     x,
     "Number of components",
-    sprintf("k = %d, against %s", x$k, count_of(ncol(x$shuffled), "shuffle"))
+    sprintf(
+      "k = %d, against %s",
+      x$k,
+      if (x$noise == "white") {
+        count_of(ncol(x$shuffled), "shuffle")
+      } else {
+        "correlated noise"
+      }
+    ),
+    do.call(
+      sprintf,
+      c(
+        "Simpler rules: elbow %d, over 5%% %d, over the mean %d",
+        as.list(x$rules)
+      )
+    )
   )
   print_rows(tidy(x), x$k + 3)
   invisible(x)
@@ -136,7 +154,8 @@ print.neuroica_ica <- function(x, ...) {
     paste0(if (x$is_group) "Group ICA, " else "ICA, ", options$domain),
     explained(x),
     sprintf(
-      "FastICA (%s), best of %s, seed %d: %s %s",
+      "%s (%s), best of %s, seed %d: %s %s",
+      ica_methods[[options$method]],
       options$contrast,
       count_of(options$restarts, "start"),
       options$seed,
@@ -152,7 +171,7 @@ print.neuroica_ica <- function(x, ...) {
 print.neuroica_dual <- function(x, ...) {
   print_heading(
     x,
-    "Dual regression",
+    if (x$method == "guided") "Guided ICA" else "Dual regression",
     paste(
       count_of(x$k, "network"),
       if (x$normalize) "with maps that carry amplitude" else "not normalised",

@@ -23,14 +23,14 @@ generics::glance
 #'     numbers of `confounds` and `cosines` removed, and `mean_fd`;
 #'   * `component` of a fit: its share of the `variance`, and for PCA the
 #'     `cumulative` share and the `singular_value`, for ICA the `stability`;
-#'   * `component` of a `choose_k()` spectrum: its `variance`, the largest
-#'     `null` share of that rank, and whether it was `kept`;
+#'   * `component` of a `choose_k()` spectrum: its `variance`, the `null`
+#'     share that it had to exceed, and whether it was `kept`;
 #'   * `subject` (and `session`) and `component` of a dual regression: the
 #'     `amplitude`, and the participants' columns.
 #'
 #'   `glance()` has the numbers of `runs`, `subjects`, `volumes` and used
 #'   `voxels`, and what applies of `k`, the explained `variance`, `objective`,
-#'   `converged`, `iterations`, `n_perm` and `seed`.
+#'   `converged`, `iterations`, `noise`, `n_perm` and `seed`.
 #' @name neuroica-tidiers
 #' @examples
 #' fit <- fit_ica(lab_data()$run, k = 2, seed = 1)
@@ -125,7 +125,13 @@ glance.neuroica_pca <- function(x, ...) {
 #' @rdname neuroica-tidiers
 #' @export
 glance.neuroica_k <- function(x, ...) {
-  glance_sizes(x, k = x$k, n_perm = ncol(x$shuffled), seed = x$seed)
+  glance_sizes(
+    x,
+    k = x$k,
+    noise = x$noise,
+    n_perm = ncol(x$shuffled) %||% NA_integer_,
+    seed = x$seed
+  )
 }
 
 #' @rdname neuroica-tidiers

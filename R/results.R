@@ -54,7 +54,8 @@ new_table <- function(...) {
 #' @param x A result of [fit_pca()], [fit_ica()], [group_ica()] or
 #'   [dual_regression()]. For a test's maps see [neuroica-test-results].
 #' @param what `"maps"`, on the data's scale. For ICA also `"z"`: each value
-#'   divided by its standard error, from the voxel's residuals.
+#'   divided by its standard error, from the voxel's residuals; and
+#'   `"thresholded"`, as by [threshold_maps()].
 #' @param subject,session,component For a dual regression, either a subject, by
 #'   ID or position, with the session if there are several; or a component.
 #' @param ... Not used.
@@ -100,10 +101,18 @@ spatial_maps.neuroica_pca <- function(x, what = "maps", ...) {
 
 #' @rdname spatial_maps
 #' @export
-spatial_maps.neuroica_ica <- function(x, what = c("maps", "z"), ...) {
+spatial_maps.neuroica_ica <- function(
+  x,
+  what = c("maps", "z", "thresholded"),
+  ...
+) {
   check_no_dots(...)
   maps <- check_version(x)$maps
-  if (check_choice(what, c("maps", "z"), "what") == "z") {
+  what <- check_choice(what, c("maps", "z", "thresholded"), "what")
+  if (what == "thresholded") {
+    return(structure(threshold_maps(x), mixture = NULL))
+  }
+  if (what == "z") {
     if (length(x$noise) == 0) {
       abort_input(c(
         "The components leave no residuals, so there are no z maps.",

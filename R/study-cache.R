@@ -34,7 +34,7 @@ run_files <- function(sources, setting, folder, is_cache) {
   })
   files[wanted] <- unlist(on_workers(
     batches,
-    write_runs,
+    store_batch,
     setting,
     folder,
     is_cache,
@@ -60,6 +60,7 @@ run_key <- function(source, setting) {
     parts,
     source$matrix,
     source$order,
+    source$removals,
     source$cleaning[c("kept", "confounds", "cosines", "drop")],
     unname(source$checksums),
     setting
@@ -89,7 +90,7 @@ entry_path <- function(folder, key, content) {
   file.path(folder, paste0(key, "-", rlang::hash_file(content), ".run"))
 }
 
-write_runs <- function(batch, setting, folder, is_cache) {
+store_batch <- function(batch, setting, folder, is_cache) {
   drafts <- draft_paths(rep(folder, length(batch$keys)))
   on.exit(unlink(drafts, expand = FALSE))
   recipes <- Map(

@@ -38,8 +38,8 @@ nuisance_basis <- function(cleaning, n_kept) {
   orthonormal_columns(decomposition, seq_len(decomposition$rank))
 }
 
-# As src/clean/prepare.h takes it: what to remove or what to keep, whichever has
-# fewer columns.
+# As src/clean/prepare.h takes them, none or one: what to remove or what to
+# keep, whichever has fewer columns.
 projection <- function(cleaning) {
   decomposition <- if (!is.null(cleaning)) nuisance_qr(cleaning)
   rank <- decomposition$rank
@@ -48,12 +48,14 @@ projection <- function(cleaning) {
   }
   n <- length(cleaning$kept)
   keeps <- n - rank < rank - 1
-  list(
-    basis = orthonormal_columns(
-      decomposition,
-      if (keeps) (rank + 1):n else 2:rank
-    ),
+  basis <- orthonormal_columns(
+    decomposition,
+    if (keeps) (rank + 1):n else 2:rank
+  )
+  list(list(
+    basis = basis,
+    analysis = t(basis),
     keeps = keeps,
     freedom = n - rank
-  )
+  ))
 }

@@ -29,7 +29,11 @@ fill_store <- function(study) {
   runs <- vector("list", length(sources))
   files <- rep(NA_character_, length(sources))
   # A matrix that is used as it is needs no copy.
-  as_is <- vapply(sources, \(s) !is.null(s$matrix) && is.null(s$cleaning), NA) &
+  as_is <- vapply(
+    sources,
+    \(s) !is.null(s$matrix) && is.null(c(s$cleaning, s$removals)),
+    NA
+  ) &
     is.null(study$options$fwhm)
   runs[as_is] <- lapply(sources[as_is], function(source) {
     core(cpp_matrix_run, source$matrix, matrix_voxels(source$matrix, study))
@@ -118,7 +122,7 @@ run_recipe <- function(source, setting) {
     kept = source$cleaning$kept %||% seq_len(source$n_volumes),
     mask = setting$mask %||%
       if (!is.null(source$mask)) read_mask(source$mask$path, grid)$mask,
-    projection = projection(source$cleaning),
+    projections = c(list(), projection(source$cleaning), source$removals),
     dim = grid$dim,
     sigmas = if (!is.null(setting$fwhm)) {
       setting$fwhm / sqrt(8 * log(2)) / voxel_sizes(grid)

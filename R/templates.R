@@ -9,7 +9,7 @@ maps_on <- function(maps, space, arg) {
     return(move_maps(values, maps$space, space, label))
   }
   if (is_image(maps)) {
-    return(image_maps(open_image(maps, label), space))
+    return(template_maps(open_image(maps, label), space))
   }
   values <- as_numeric_matrix(
     if (is_plain_vector(maps)) t(maps) else maps,
@@ -47,26 +47,6 @@ move_maps <- function(values, from, to, label) {
     return(values)
   }
   values[, match(wanted, from$voxels), drop = FALSE]
-}
-
-image_rows_on <- function(image, space) {
-  if (!is_cifti(image$grid)) {
-    require_volume(space$grid)
-  }
-  wanted <- matching_voxels(space$voxels, space$grid, image$grid, image$label)
-  t(image_values(image)[wanted, , drop = FALSE])
-}
-
-image_maps <- function(image, space) {
-  maps <- image_rows_on(image, space)
-  levels <- if (nrow(maps) == 1) setdiff(maps, c(0, NA, NaN))
-  if (length(levels) > 1 && all(levels == round(levels))) {
-    abort_input(c(
-      "{image$label} holds whole-number labels, not a map.",
-      i = "Give a 4-D image with one volume for each network."
-    ))
-  }
-  maps
 }
 
 # The columns that are used and that every map covers.

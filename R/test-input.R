@@ -83,6 +83,8 @@ component_masks <- function(mask, x, chosen) {
   }
   rows <- if (is_single) {
     rbind(space$voxels %in% read_mask(mask, space$grid)$mask)
+  } else if (is_image(mask)) {
+    image_rows_on(open_image(mask, "`mask`"), space)
   } else {
     maps_on(if (is.logical(mask)) mask + 0 else mask, space, "mask")
   }

@@ -2,8 +2,8 @@
 #'
 #' `as_image()` puts a result's maps on the input's grid, with 0 outside the
 #' mask. `write_maps()` writes them as NIfTI, in float32, with the input's qform
-#' and sform. For a study both give its mask. A test's p maps hold p itself,
-#' and 1 outside the mask.
+#' and sform. For a study both give its mask, or with `run = 1` that run. A
+#' test's p maps hold p itself, and 1 outside the mask.
 #'
 #' Files are written under temporary names and then renamed, so a failure or an
 #' interrupt leaves no partial file and spoils no earlier one.
@@ -27,12 +27,13 @@
 write_maps <- function(x, path, ..., overwrite = FALSE) {
   path <- check_path(path, "path")
   check_flag(overwrite, "overwrite")
-  if (has_suffix(path, "\\.nii(\\.gz)?$")) {
+  if (has_suffix(path, nifti_suffix)) {
     maps <- image_rows(x, ...)
-    return(write_images(path, \(i) maps, x$space, overwrite))
+    kind <- if (is.null(attr(maps, "tr"))) "scalar" else "tseries"
+    return(write_images(path, \(i) maps, x$space, overwrite, kind))
   }
   if (inherits(x, "neuroica_test") && ...length() == 0) {
-    paths <- file.path(path, paste0(test_maps, maps_suffix(x$space$grid)))
+    paths <- file.path(path, paste0(test_maps, image_suffix_for(x$space$grid)))
     maps <- \(i) image_rows(x, test_maps[i])
     return(write_images(paths, maps, x$space, overwrite))
   }
@@ -46,7 +47,10 @@ write_maps <- function(x, path, ..., overwrite = FALSE) {
     spatial_maps(x, subject = units$subject[i], session = units$session[i])
   }
   write_images(
-    file.path(path, subject_files(units, maps_suffix(x$space$grid))),
+    file.path(
+      path,
+      subject_files(units, paste0("maps", image_suffix_for(x$space$grid)))
+    ),
     maps,
     x$space,
     overwrite
@@ -59,7 +63,11 @@ as_image <- function(x, ...) {
   maps <- image_rows(x, ...)
   values <- matrix(outside_value(maps), grid_size(x$space$grid), nrow(maps))
   values[x$space$voxels, ] <- t(maps)
-  as_nifti(values, x$space$grid)
+  grid <- x$space$grid
+  as_nifti(
+    values,
+    if (is.null(grid$fields)) grid else with_tr(grid, attr(maps, "tr") %||% NA)
+  )
 }
 
 image_rows <- function(x, ...) {
@@ -69,20 +77,28 @@ image_rows <- function(x, ...) {
   if (!inherits(x, "neuroica_study")) {
     return(spatial_maps(x, ...))
   }
+  study_rows(check_version(x), ...)
+}
+
+study_rows <- function(study, run = NULL, ...) {
   check_no_dots(...)
-  matrix(1, 1, length(check_version(x)$space$voxels))
+  if (is.null(run)) {
+    matrix(1, 1, length(study$space$voxels))
+  } else {
+    run_rows(study, run)
+  }
 }
 
 # Percent-encoding keeps any ID within the folder.
-subject_files <- function(units, suffix) {
+subject_files <- function(units, ending) {
   parts <- lapply(units, utils::URLencode, reserved = TRUE, repeated = TRUE)
-  files <- do.call(paste, c(unname(parts), paste0("maps", suffix), sep = "_"))
+  files <- do.call(paste, c(unname(parts), ending, sep = "_"))
   # Some file systems ignore case.
   clashes <- tolower(files) %in% tolower(files)[duplicated(tolower(files))]
   if (any(clashes)) {
     abort_input(c(
       "The subjects {.val {units$subject[clashes]}} would share a file name.",
-      i = "Write them one by one, with {.arg subject}."
+      i = "Give each its own path."
     ))
   }
   files

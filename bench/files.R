@@ -10,6 +10,7 @@ relative_error <- get("relative_error")
 standard_run <- get("standard_run")
 read_runs <- get("read_runs")
 pca_row <- get("pca_row")
+auto_k_row <- get("auto_k_row")
 brain_3mm <- get("brain_3mm")
 workloads <- get("workloads")
 
@@ -106,6 +107,7 @@ workloads$files <- function() {
   sklearn <- python("pca_file", runs = run$path, mask = run$mask, k = 30)
   rbind(
     do.call(rbind, rows),
+    auto_k_row("Group ICA", read_runs(study$runs, study$mask), 30),
     compare(
       "Group PCA",
       group,

@@ -24,6 +24,7 @@ import sklearn
 from nilearn.decomposition import CanICA
 from nilearn.maskers import NiftiMasker
 from nilearn.mass_univariate import permuted_ols
+from picard import picard
 from sklearn.decomposition import PCA, FastICA
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -108,6 +109,25 @@ def ica(job: Job) -> Work:
         random_state=1,
     )
     return lambda: [model.fit_transform(x.T if is_tall(x) else centred(x))]
+
+
+def infomax(job: Job) -> Work:
+    x = load(job, "float32")
+
+    def work() -> list[np.ndarray]:
+        reduced = PCA(job["k"], svd_solver="covariance_eigh", whiten=True)
+        white = reduced.fit_transform(centred(x)).T.astype("float64")
+        _, unmixing, sources = picard(
+            np.ascontiguousarray(white),
+            ortho=False,
+            extended=True,
+            whiten=False,
+            tol=1e-4,
+            random_state=1,
+        )
+        return [unmixing.T, sources.T]
+
+    return work
 
 
 def product(job: Job) -> Work:
@@ -216,7 +236,7 @@ def main() -> None:
     warnings.simplefilter("ignore")
     with open(sys.argv[1], encoding="utf-8") as file:
         job = json.load(file)
-    tasks = [pca, pca_file, shuffle, ica, product, permute, versions]
+    tasks = [pca, pca_file, shuffle, ica, infomax, product, permute, versions]
     tasks += [canica, concatenate, dual]
     work = {task.__name__: task for task in tasks}[job["task"]](job)
     # The same rule as measure() in harness.R.

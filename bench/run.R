@@ -1,7 +1,8 @@
 # Installs the peers, times each beside neuroica, checks that the answers agree,
 # and prints the ratios. docs/benchmarks.md has the method.
 #
-#   Rscript bench/run.R [run] [kernel] [shapes] [files] [scale] [inference]
+#   Rscript bench/run.R [run] [kernel] [shapes] [ica] [files] [scale]
+#   [inference]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
@@ -12,14 +13,21 @@ setup$install_neuroica()
 setup$need_packages(c("RSpectra", "fastICA"))
 peers <- setup$need_conda(
   "peers",
-  c("python=3.12", "scikit-learn", "nilearn", "nibabel", "libblas=*=*openblas")
+  c(
+    "python=3.12",
+    "scikit-learn",
+    "nilearn",
+    "nibabel",
+    "python-picard",
+    "libblas=*=*openblas"
+  )
 )
 options(cli.progress_show_after = Inf, width = 160)
 
 harness <- new.env()
 harness$setup <- setup
 harness$peers <- peers
-for (file in c("harness.R", "workloads.R", "files.R", "inference.R")) {
+for (file in c("harness.R", "workloads.R", "ica.R", "files.R", "inference.R")) {
   sys.source(file.path(setup$root, "bench", file), harness)
 }
 

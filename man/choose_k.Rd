@@ -2,39 +2,58 @@
 % Please edit documentation in R/pca-choose-k.R
 \name{choose_k}
 \alias{choose_k}
-\title{Count components against shuffled data}
+\title{Count the components that stand out from noise}
 \usage{
-choose_k(x, noise, n_perm = 20, seed = NULL)
+choose_k(x, noise = c("correlated", "white"), n_perm = 20, seed = NULL)
 }
 \arguments{
 \item{x}{Data: a time by voxels matrix, a study, or anything else that
 \code{\link[=fmri_study]{fmri_study()}} takes.}
 
-\item{noise}{The assumption about the noise, which must be \code{"white"}.}
+\item{noise}{The assumption about the noise.}
 
-\item{n_perm}{The number of shuffles. In white noise the chance of finding a
-component is \code{1 / (n_perm + 1)}.}
+\item{n_perm}{For white noise, the number of shuffles. The chance of finding
+a component in such noise is \code{1 / (n_perm + 1)}.}
 
 \item{seed}{A whole number, which leaves R's generator alone. \code{NULL} draws
 one from R's generator, so that \code{\link[=set.seed]{set.seed()}} works. The result records it.}
 }
 \value{
-A \code{neuroica_k}, with the count \code{k}, the \code{spectrum} as shares of the
-variance, the spectra of the \code{shuffled} data in columns, and their maximum
-as \code{null}.
+A \code{neuroica_k}, with the count \code{k}, the \code{spectrum} that was tested as
+shares of its variance, and the \code{null} share that each rank had to exceed.
+For white noise \code{shuffled} has each shuffle's spectrum. For comparison,
+\code{rules} has the counts by simpler rules on the plain spectrum: the \code{elbow},
+where a share is largest against the next; shares over a \code{threshold} of 5\%;
+and those over the \code{mean}.
 }
 \description{
-Shuffles each voxel's series on its own, within each run, which keeps the
-voxels' variances and destroys what they share. \code{k} counts the leading
-components whose share of the variance exceeds the largest shuffled share of
-the same rank.
+Count the components that stand out from noise
 }
-\details{
-The test assumes noise that is independent between volumes and between
-voxels. \strong{Real images are smooth and autocorrelated, and on them it finds far
-too many components.} So \code{noise} has no default, and \code{\link[=fit_ica]{fit_ica()}} does not
-call this function.
+\section{Correlated noise}{
+
+The default allows for noise that is smooth in space, autocorrelated in time
+and unequal between voxels. Voxels are scaled to one noise variance. Each run
+is whitened in time by an autocovariance that is fitted to what cleaning and
+the run's own components leave. The eigenvalues of such noise rise to an edge
+along a curve of known form. \code{k} is the last component that lies above the
+edge that the eigenvalues after it lead to, by more than chance allows.
+
+A group of over 1,000 volumes in all is tested on 1,000 random directions in
+time, shared evenly between its runs. Beyond that size, more runs do not
+reveal weaker components. \code{k} is at most half the degrees of freedom.
+
+Real images hold ever weaker structure, with no gap before the noise. There
+\code{k} counts what clearly stands out, and a larger \code{k} splits networks further.
+\code{\link[=fit_ica]{fit_ica()}}'s stability and \code{\link[=reproducibility]{reproducibility()}} show how far that can go.
 }
+
+\section{White noise}{
+
+\code{"white"} shuffles each voxel's series on its own, within each run, and
+counts the leading components whose share of the variance exceeds the largest
+shuffled share of the same rank. \strong{In real images it finds far too many.}
+}
+
 \examples{
-choose_k(lab_data()$run, noise = "white", seed = 1)
+choose_k(lab_data()$run, seed = 1)
 }

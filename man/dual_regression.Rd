@@ -10,9 +10,11 @@ dual_regression(x, networks, normalize = TRUE)
 \item{x}{Data: a time by voxels matrix, a study, or anything else that
 \code{\link[=fmri_study]{fmri_study()}} takes.}
 
-\item{networks}{A fit, a components by voxels matrix, or a 4-D image on the
-data's grid in any storage order. Voxels outside a fit's mask, or \code{NA} in
-any map, are left out of stage 1 only.}
+\item{networks}{A fit, a components by voxels matrix, a 4-D image, or a label
+image, which gives a map for each label. An image on another grid is
+resampled by the affines, with a message. It must be in the data's space.
+Voxels outside a fit's mask or an image's grid, or \code{NA} in any map, are
+left out of stage 1 only.}
 
 \item{normalize}{Scale the time courses to unit standard deviation before
 stage 2, so that maps carry amplitude as well as shape? This is FSL's

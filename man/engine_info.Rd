@@ -9,7 +9,8 @@ engine_info()
 \value{
 A list of the \code{instruction_set} in use, the \code{available} ones, the
 number of \code{threads}, and the \code{inflater} that reads gzip: ISA-L if it was
-found at installation, and else zlib. \link{neuroica-package} has the options that set them.
+found at installation, and else zlib. \link{neuroica-package} has the options
+that set them.
 }
 \description{
 The numerical kernels are compiled for several instruction sets, and the

@@ -10,12 +10,13 @@ fit_ica(
   k = NULL,
   domain = c("spatial", "temporal"),
   contrast = c("logcosh", "exp", "skew", "kurtosis"),
-  ...,
+  method = c("fastica", "deflation", "infomax"),
   restarts = 10,
-  max_iter = 500,
+  max_iter = 1000,
   tol = 1e-06,
   scale = "none",
-  seed = NULL
+  seed = NULL,
+  ...
 )
 
 group_ica(x, k = NULL, scale = "noise", ...)
@@ -24,7 +25,8 @@ group_ica(x, k = NULL, scale = "noise", ...)
 \item{x}{Data: a time by voxels matrix, a study, or anything else that
 \code{\link[=fmri_study]{fmri_study()}} takes.}
 
-\item{k}{The number of components.}
+\item{k}{The number of components. \code{NULL} takes \code{\link[=choose_k]{choose_k()}}'s, and stops if
+that is 0.}
 
 \item{domain}{\code{"spatial"} finds independent maps, with voxels as samples.
 \code{"temporal"} finds independent time courses, as in mixed recordings.}
@@ -33,14 +35,18 @@ group_ica(x, k = NULL, scale = "noise", ...)
 \eqn{\log \cosh u}, \eqn{-\exp(-u^2 / 2)}, \eqn{u^3} or \eqn{u^4}. \code{"skew"}
 cannot separate symmetric sources.}
 
-\item{...}{For \code{group_ica()}, \code{fit_ica()}'s other options, by name.}
+\item{method}{\code{"fastica"} finds all components at once, and \code{"deflation"} one
+after another. \code{"infomax"} maximises the likelihood of sub- and
+super-Gaussian sources by Picard, and does not force them to be
+uncorrelated. Its objective is the whitened samples' mean log-likelihood.}
 
 \item{restarts}{The number of random starts.}
 
 \item{max_iter}{The most iterations for one start.}
 
 \item{tol}{A start has converged when no component's direction changes by
-this much in an iteration, measured as one minus the cosine.}
+this much in an iteration, measured as one minus the cosine. With 0,
+FastICA makes exactly \code{max_iter} plain iterations.}
 
 \item{scale}{What to divide each voxel by before the decomposition: nothing
 (\code{"none"}), its standard deviation (\code{"sd"}), or its residual standard
@@ -50,6 +56,8 @@ dominate. Maps are multiplied back to the data's scale.}
 
 \item{seed}{A whole number, which leaves R's generator alone. \code{NULL} draws
 one from R's generator, so that \code{\link[=set.seed]{set.seed()}} works. The result records it.}
+
+\item{...}{For \code{group_ica()}, \code{fit_ica()}'s other options, by name.}
 }
 \value{
 A \code{neuroica_ica}, to be read with \code{\link[=spatial_maps]{spatial_maps()}}, \code{\link[=time_courses]{time_courses()}},
@@ -59,7 +67,7 @@ their shares are scaled to sum to what all explain together.
 }
 \description{
 \code{fit_ica()} reduces the data to \code{k} principal components and rotates these to
-be as far from Gaussian as possible, by symmetric FastICA. \code{group_ica()} does
+be as far from Gaussian as possible. \code{group_ica()} does
 so for runs concatenated in time, with voxels weighted by their noise.
 }
 \details{
@@ -80,9 +88,10 @@ the correlation between its versions from complementary halves: near 1 for a
 real source, and around 0.5 or less for noise at \code{k} of 10 or more. Chance is
 higher at a smaller \code{k}. One start gives no stability.
 
-Nearly Gaussian components, as from too large a \code{k}, may keep every start
-from converging. That gives a warning, and \link[=neuroica-tidiers]{glance()}
-records it.
+Nearly Gaussian components can keep FastICA's fixed point from settling. When
+it stalls, a line-searched quasi-Newton method (Picard-O) continues with the
+same contrast. If that fails too there is a warning, and
+\link[=neuroica-tidiers]{glance()} records it.
 }
 
 \examples{
@@ -95,6 +104,10 @@ group_ica(lab$subjects, k = 2, seed = 1)
 \references{
 Hyvärinen A (1999). Fast and robust fixed-point algorithms for independent
 component analysis. \emph{IEEE Transactions on Neural Networks} 10, 626-634.
+
+Ablin P, Cardoso JF, Gramfort A (2018). Faster independent component analysis
+by preconditioning with Hessian approximations. \emph{IEEE Transactions on Signal
+Processing} 66, 4040-4049.
 
 Tichavský P, Koldovský Z, Oja E (2006). Performance analysis of the FastICA
 algorithm and Cramér-Rao bounds for linear independent component analysis.

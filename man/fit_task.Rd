@@ -33,9 +33,9 @@ haemodynamic response.
 }
 \details{
 The response is the Gamma(6) density minus a sixth of the Gamma(16) density,
-for 30 s, scaled as in the lab: its samples at 0, 2, ... s peak at 1. An event
-with a \code{duration} of 0 adds one response, and a longer one adds one for each
-second. So an estimate is the peak that a brief event, or one second of
+for 30 s, scaled as in the lab: its samples at 0, 2, ... s peak at 1. An
+event with a \code{duration} of 0 adds one response, and a longer one adds one for
+each second. So an estimate is the peak that a brief event, or one second of
 stimulation, evokes. The file's first volume is at 0 s, even if it was
 dropped. The regressors are cleaned as the data were.
 

@@ -94,17 +94,17 @@ run as time by voxels, cleaned and rescaled but not centred.
 \description{
 A study is one or more runs on one grid, with a mask. Each file is decoded
 and cleaned once, and only the voxels in the mask are kept, in single
-precision. \code{print()} and \link[=neuroica-tidiers]{tidy()} show what was done to each
-run.
+precision. \code{print()} and \link[=neuroica-tidiers]{tidy()} show what was done to
+each run.
 }
 \section{Cleaning}{
 
 Volumes are removed first: those that \code{drop} counts, those that a run's
-confounds table flags as non-steady-state, and those above \code{scrub_fd}. Then one
-least-squares fit on the rest removes the confounds and the cosines outside
-the pass band. Each voxel keeps its mean. The degrees of freedom that remain
-bound \code{k} in later steps. Each subject's \code{mean_fd} and \code{n_kept} join the
-participants' columns.\tabular{ll}{
+confounds table flags as non-steady-state, and those above \code{scrub_fd}. Then
+one least-squares fit on the rest removes the confounds and the cosines
+outside the pass band. Each voxel keeps its mean. The degrees of freedom that
+remain bound \code{k} in later steps. Each subject's \code{mean_fd} and \code{n_kept} join
+the participants' columns.\tabular{ll}{
    Strategy \tab Columns \cr
    \code{"motion6"} \tab The translations and rotations \cr
    \code{"motion24"} \tab Those, their differences, and the squares of both \cr

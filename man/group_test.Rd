@@ -55,7 +55,8 @@ position only where \code{x} or the table has no IDs.}
 \item{method}{What the maximum is taken of: \code{"tfce"}, threshold-free cluster
 enhancement as the exact integral, with H = 2 and E = 0.5; \code{"voxel"}, the
 statistic; or \code{"cluster"}, the sum of its excess over a threshold. Data
-with no 3-D grid, as in CIFTI files, have only \code{"voxel"}, which is then the default.}
+with no 3-D grid, as in CIFTI files, have only \code{"voxel"}, which is then the
+default.}
 
 \item{cluster_p}{For \code{"cluster"}, the threshold as a parametric, uncorrected
 p. A two-sided test gives each tail half.}
@@ -122,7 +123,9 @@ first tests the data's skewness against the same flips. If that rejects, it
 adds a bootstrap-t null, which is conservative, and says so.
 
 \strong{No setting holds the error rate when errors are both skewed and unequal in
-variance.} \link{neuroica-error-rates} has the measurements.
+variance.} For 10 subjects against 30, the small group twice as
+variable and a skewness of 1.4, the default's rate over 4,096 voxels is
+0.38. Transform such data first.
 }
 
 \section{Repeated measures}{

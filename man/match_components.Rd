@@ -9,16 +9,16 @@ match_components(x, reference, what = c("maps", "time_courses"))
 \arguments{
 \item{x}{A fit, or a matrix of maps or time courses.}
 
-\item{reference}{A fit, a matrix, or for maps a 4-D image on the grid of \code{x}
-in any storage order. An ICA is compared with an image by its z maps.}
+\item{reference}{A fit, a matrix, or for maps a 4-D image or a label image,
+as in \code{\link[=dual_regression]{dual_regression()}}. An ICA is compared with an image by its z maps.}
 
 \item{what}{Compare \code{"maps"} (components by voxels) or \code{"time_courses"} (time
 by components, with a group's runs one after another)?}
 }
 \value{
-A data frame of \code{component}, \code{reference} and their signed correlation
-\code{r}, in order of component. Where the two sides differ in number, the
-surplus is left out.
+A data frame of \code{component}, \code{reference} (for a label image, the
+label) and their signed correlation \code{r}, in order of component. Where the
+two sides differ in number, the surplus is left out.
 }
 \description{
 Finds the one-to-one pairing with the largest sum of absolute correlations.

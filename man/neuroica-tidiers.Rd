@@ -55,15 +55,15 @@ the numbers of volumes \code{dropped}, \code{non_steady} and \code{scrubbed}, th
 numbers of \code{confounds} and \code{cosines} removed, and \code{mean_fd};
 \item \code{component} of a fit: its share of the \code{variance}, and for PCA the
 \code{cumulative} share and the \code{singular_value}, for ICA the \code{stability};
-\item \code{component} of a \code{choose_k()} spectrum: its \code{variance}, the largest
-\code{null} share of that rank, and whether it was \code{kept};
+\item \code{component} of a \code{choose_k()} spectrum: its \code{variance}, the \code{null}
+share that it had to exceed, and whether it was \code{kept};
 \item \code{subject} (and \code{session}) and \code{component} of a dual regression: the
 \code{amplitude}, and the participants' columns.
 }
 
 \code{glance()} has the numbers of \code{runs}, \code{subjects}, \code{volumes} and used
 \code{voxels}, and what applies of \code{k}, the explained \code{variance}, \code{objective},
-\code{converged}, \code{iterations}, \code{n_perm} and \code{seed}.
+\code{converged}, \code{iterations}, \code{noise}, \code{n_perm} and \code{seed}.
 }
 \description{
 \code{tidy()} gives a result's table and \code{glance()} one row about the whole.

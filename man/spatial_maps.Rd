@@ -14,7 +14,7 @@ time_courses(x, ...)
 
 \method{spatial_maps}{neuroica_pca}(x, what = "maps", ...)
 
-\method{spatial_maps}{neuroica_ica}(x, what = c("maps", "z"), ...)
+\method{spatial_maps}{neuroica_ica}(x, what = c("maps", "z", "thresholded"), ...)
 
 \method{spatial_maps}{neuroica_dual}(
   x,
@@ -32,7 +32,8 @@ time_courses(x, ...)
 \item{...}{Not used.}
 
 \item{what}{\code{"maps"}, on the data's scale. For ICA also \code{"z"}: each value
-divided by its standard error, from the voxel's residuals.}
+divided by its standard error, from the voxel's residuals; and
+\code{"thresholded"}, as by \code{\link[=threshold_maps]{threshold_maps()}}.}
 
 \item{subject, session, component}{For a dual regression, either a subject, by
 ID or position, with the session if there are several; or a component.}

@@ -10,8 +10,8 @@ write_maps(x, path, ..., overwrite = FALSE)
 as_image(x, ...)
 }
 \arguments{
-\item{x}{A fit, a dual regression, a test or a study, made from images or with an
-image as its mask.}
+\item{x}{A fit, a dual regression, a test or a study, made from images or
+with an image as its mask.}
 
 \item{path}{A file that ends in \code{.nii} or \code{.nii.gz}, or for CIFTI data in
 \code{.dscalar.nii} (\code{.pscalar.nii} for parcels). For a dual regression it
@@ -30,8 +30,8 @@ map, such as \code{statistic.nii.gz} and \code{p.nii.gz}. Missing folders are ma
 \description{
 \code{as_image()} puts a result's maps on the input's grid, with 0 outside the
 mask. \code{write_maps()} writes them as NIfTI, in float32, with the input's qform
-and sform. For a study both give its mask. A test's p maps hold p itself,
-and 1 outside the mask.
+and sform. For a study both give its mask, or with \code{run = 1} that run. A
+test's p maps hold p itself, and 1 outside the mask.
 }
 \details{
 Files are written under temporary names and then renamed, so a failure or an

@@ -51,6 +51,66 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_voxel_squares
+Rcpp::NumericVector cpp_voxel_squares(const Rcpp::List& source);
+RcppExport SEXP _neuroica_cpp_voxel_squares(SEXP sourceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_voxel_squares(source));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_gram
+Rcpp::NumericMatrix cpp_gram(const Rcpp::List& engine, const Rcpp::List& source, const std::vector<double>& weights, const Rcpp::List& lefts, bool over_time);
+RcppExport SEXP _neuroica_cpp_gram(SEXP engineSEXP, SEXP sourceSEXP, SEXP weightsSEXP, SEXP leftsSEXP, SEXP over_timeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type lefts(leftsSEXP);
+    Rcpp::traits::input_parameter< bool >::type over_time(over_timeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gram(engine, source, weights, lefts, over_time));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_eigen
+Rcpp::List cpp_eigen(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, size_t k);
+RcppExport SEXP _neuroica_cpp_eigen(SEXP engineSEXP, SEXP xSEXP, SEXP kSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< size_t >::type k(kSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_eigen(engine, x, k));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_guided_sources
+Rcpp::NumericMatrix cpp_guided_sources(const Rcpp::List& engine, const Rcpp::List& source, const Rcpp::NumericMatrix& references, size_t k);
+RcppExport SEXP _neuroica_cpp_guided_sources(SEXP engineSEXP, SEXP sourceSEXP, SEXP referencesSEXP, SEXP kSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type references(referencesSEXP);
+    Rcpp::traits::input_parameter< size_t >::type k(kSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_guided_sources(engine, source, references, k));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_fit_mixture
+std::vector<double> cpp_fit_mixture(const std::vector<double>& values, double probability);
+RcppExport SEXP _neuroica_cpp_fit_mixture(SEXP valuesSEXP, SEXP probabilitySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< double >::type probability(probabilitySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_mixture(values, probability));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_instruction_sets
 std::vector<std::string> cpp_instruction_sets();
 RcppExport SEXP _neuroica_cpp_instruction_sets() {
@@ -84,18 +144,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type unmixing(unmixingSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type contrast(contrastSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_kernel_ica(engine, basis, unmixing, contrast));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_kernel_eigen
-Rcpp::List cpp_kernel_eigen(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, size_t k);
-RcppExport SEXP _neuroica_cpp_kernel_eigen(SEXP engineSEXP, SEXP xSEXP, SEXP kSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
-    Rcpp::traits::input_parameter< size_t >::type k(kSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_kernel_eigen(engine, x, k));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -231,6 +279,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_pack_singles
+Rcpp::IntegerMatrix cpp_pack_singles(const Rcpp::NumericMatrix& values);
+RcppExport SEXP _neuroica_cpp_pack_singles(SEXP valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_pack_singles(values));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_unpack_singles
 Rcpp::NumericMatrix cpp_unpack_singles(const Rcpp::IntegerMatrix& packed);
 RcppExport SEXP _neuroica_cpp_unpack_singles(SEXP packedSEXP) {
@@ -362,10 +420,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_fit_pca", (DL_FUNC) &_neuroica_cpp_fit_pca, 5},
     {"_neuroica_cpp_shuffle_null", (DL_FUNC) &_neuroica_cpp_shuffle_null, 4},
     {"_neuroica_cpp_fit_ica", (DL_FUNC) &_neuroica_cpp_fit_ica, 4},
+    {"_neuroica_cpp_voxel_squares", (DL_FUNC) &_neuroica_cpp_voxel_squares, 1},
+    {"_neuroica_cpp_gram", (DL_FUNC) &_neuroica_cpp_gram, 5},
+    {"_neuroica_cpp_eigen", (DL_FUNC) &_neuroica_cpp_eigen, 3},
+    {"_neuroica_cpp_guided_sources", (DL_FUNC) &_neuroica_cpp_guided_sources, 4},
+    {"_neuroica_cpp_fit_mixture", (DL_FUNC) &_neuroica_cpp_fit_mixture, 2},
     {"_neuroica_cpp_instruction_sets", (DL_FUNC) &_neuroica_cpp_instruction_sets, 0},
     {"_neuroica_cpp_kernel_product", (DL_FUNC) &_neuroica_cpp_kernel_product, 5},
     {"_neuroica_cpp_kernel_ica", (DL_FUNC) &_neuroica_cpp_kernel_ica, 4},
-    {"_neuroica_cpp_kernel_eigen", (DL_FUNC) &_neuroica_cpp_kernel_eigen, 3},
     {"_neuroica_cpp_test_map", (DL_FUNC) &_neuroica_cpp_test_map, 5},
     {"_neuroica_cpp_flipped_skewness", (DL_FUNC) &_neuroica_cpp_flipped_skewness, 5},
     {"_neuroica_cpp_label_clusters", (DL_FUNC) &_neuroica_cpp_label_clusters, 2},
@@ -377,6 +439,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_least_squares", (DL_FUNC) &_neuroica_cpp_least_squares, 3},
     {"_neuroica_cpp_combine_voxels", (DL_FUNC) &_neuroica_cpp_combine_voxels, 3},
     {"_neuroica_cpp_combine_volumes", (DL_FUNC) &_neuroica_cpp_combine_volumes, 3},
+    {"_neuroica_cpp_pack_singles", (DL_FUNC) &_neuroica_cpp_pack_singles, 1},
     {"_neuroica_cpp_unpack_singles", (DL_FUNC) &_neuroica_cpp_unpack_singles, 1},
     {"_neuroica_cpp_normal_matrix", (DL_FUNC) &_neuroica_cpp_normal_matrix, 4},
     {"_neuroica_cpp_simulate_run", (DL_FUNC) &_neuroica_cpp_simulate_run, 7},

@@ -1,6 +1,10 @@
-// PCA, its null, and ICA.
+// PCA, its nulls, and ICA.
 
+#include "data/passes.h"
+#include "ica/guided.h"
 #include "ica/ica.h"
+#include "ica/mixture.h"
+#include "linalg/eigen.h"
 #include "pca/pca.h"
 #include "pca/shuffle_null.h"
 #include "r_convert.h"
@@ -24,7 +28,9 @@ IcaOptions as_ica_options(const Rcpp::List& options, size_t k) {
   return {k,
           r::as_choice<Domain>(text("domain"), {"spatial", "temporal"}),
           as_scale(text("scale")),
-          {r::as_contrast(text("contrast")),
+          {r::as_choice<Algorithm>(text("method"),
+                                   {"fastica", "deflation", "infomax"}),
+           r::as_contrast(text("contrast")),
            count("restarts"),
            {count("max_iter"), Rcpp::as<double>(options["tol"])},
            r::as_random(options["seed"])}};
@@ -89,4 +95,57 @@ Rcpp::List cpp_fit_ica(const Rcpp::List& engine, const Rcpp::List& source,
       Named("objective") = best.objective,
       Named("iterations") = static_cast<int>(best.iterations),
       Named("converged") = best.converged);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericVector cpp_voxel_squares(const Rcpp::List& source) {
+  return r::to_vector(r::as_data(source).sum_squares());
+}
+
+// Of the weighted voxels, on the short side or `over_time`. With `lefts`, each
+// run is first multiplied by its own.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_gram(const Rcpp::List& engine, const Rcpp::List& source,
+                             const std::vector<double>& weights,
+                             const Rcpp::List& lefts, bool over_time) {
+  Team team = r::start(engine);
+  team.begin_stage("Counting components");
+  Data data = r::as_data(source);
+  data.set_weights(arma::vec(weights));
+  if (over_time) data.treat_as_wide();
+  std::vector<arma::mat> factors;
+  for (const Rcpp::NumericMatrix left : lefts)
+    factors.push_back(r::as_mat(left));
+  return r::to_matrix(
+      arma::symmatl(gram(team, data, Precision::float32, factors)));
+}
+
+// All the eigenvalues of a symmetric matrix, and the first k vectors.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_eigen(const Rcpp::List& engine, const Rcpp::NumericMatrix& x,
+                     size_t k) {
+  Team team = r::start(engine);
+  const SymmetricEigen eigen(team, r::as_mat(x));
+  return Rcpp::List::create(
+      Named("values") = r::to_vector(eigen.values()),
+      Named("vectors") = r::to_matrix(k > 0 ? eigen.vectors(team, k)
+                                            : arma::mat(x.nrow(), 0)));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_guided_sources(const Rcpp::List& engine,
+                                       const Rcpp::List& source,
+                                       const Rcpp::NumericMatrix& references,
+                                       size_t k) {
+  Team team = r::start(engine);
+  team.begin_stage("Unmixing");
+  Data data = r::as_data(source);
+  return r::to_matrix(guided_sources(team, data, r::as_mat(references), k));
+}
+
+// [[Rcpp::export(rng = false)]]
+std::vector<double> cpp_fit_mixture(const std::vector<double>& values,
+                                    double probability) {
+  const Mixture fit = fit_mixture(values, probability);
+  return {fit.mean, fit.sd, fit.positive, fit.negative, fit.upper, fit.lower};
 }

@@ -77,6 +77,14 @@ Rcpp::IntegerMatrix cpp_combine_volumes(const Rcpp::List& engine,
 }
 
 // [[Rcpp::export(rng = false)]]
+Rcpp::IntegerMatrix cpp_pack_singles(const Rcpp::NumericMatrix& values) {
+  Rcpp::IntegerMatrix packed = Rcpp::no_init(values.nrow(), values.ncol());
+  std::copy(values.begin(), values.end(),
+            reinterpret_cast<float*>(packed.begin()));
+  return packed;
+}
+
+// [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_unpack_singles(const Rcpp::IntegerMatrix& packed) {
   Rcpp::NumericMatrix values = r::new_matrix(packed.nrow(), packed.ncol());
   std::transform(packed.begin(), packed.end(), values.begin(), [](int bits) {

@@ -28,11 +28,13 @@ RunRecipe as_recipe(const Rcpp::List& recipe) {
   if (has(recipe, "series_voxels"))
     source.series_voxels = r::as_indices(recipe["series_voxels"]);
   if (has(recipe, "mask")) source.mask = r::as_indices(recipe["mask"]);
-  if (has(recipe, "projection")) {
-    const Rcpp::List projection = recipe["projection"];
-    result.cleaning = {
-        arma::conv_to<arma::fmat>::from(r::as_mat(projection["basis"])),
-        as<bool>(projection["keeps"]), as<size_t>(projection["freedom"])};
+  for (const Rcpp::List step : as<Rcpp::List>(recipe["projections"])) {
+    const auto singles = [&](const char* name) {
+      return arma::conv_to<arma::fmat>::from(r::as_mat(step[name]));
+    };
+    result.cleanings.push_back({singles("basis"), singles("analysis"),
+                                as<bool>(step["keeps"]),
+                                as<size_t>(step["freedom"])});
   }
   if (has(recipe, "sigmas")) {
     const Rcpp::IntegerVector dim = recipe["dim"];

@@ -11,7 +11,8 @@ void clean(Team& team, const Cleaning& cleaning, Run& run) {
   const size_t n = run.n_time;
   const simd::TypedKernels<float>& kernels = simd::kernels().singles;
   // Whole vectors of coefficients are the fastest.
-  arma::fmat analysis = cleaning.basis.t() * (cleaning.keeps ? 1.0F : -1.0F);
+  arma::fmat analysis = cleaning.analysis;
+  if (!cleaning.keeps) analysis *= -1;
   analysis.resize(round_up(analysis.n_rows, simd::kernels().lanes), n);
   arma::fmat coefficients(analysis.n_rows, kBlock);
   Multiplier<float> multiplier;
@@ -58,7 +59,8 @@ std::vector<Run> prepare_runs(Team& team,
     Run& run = recipe.path.empty() ? runs[i] : workers[worker].run;
     workers[worker].decoder.decode(team, recipe.source, run);
     if (recipe.smoothing) smooth(team, *recipe.smoothing, run);
-    if (recipe.cleaning) clean(team, *recipe.cleaning, run);
+    for (const Cleaning& cleaning : recipe.cleanings)
+      clean(team, cleaning, run);
     if (!recipe.path.empty()) write_run(run, recipe.path);
     team.advance();
   });

@@ -8,17 +8,18 @@
 
 namespace neuroica {
 
-// One projection of each centred series, onto the orthonormal columns of
-// `basis` if `keeps`, and else away from them. The mean stays.
+// One projection of each centred series x: it becomes basis analysis x if
+// `keeps`, and else loses that. The mean stays.
 struct Cleaning {
   arma::fmat basis;
+  arma::fmat analysis;
   bool keeps;
   size_t freedom;
 };
 
 struct RunRecipe {
   RunSource source;
-  std::optional<Cleaning> cleaning;
+  std::vector<Cleaning> cleanings;
   std::optional<Smoothing> smoothing;
   std::string path;  // to store the run at; empty to keep it in memory
 };

@@ -32,9 +32,10 @@ class Data {
   size_t max_rank() const;
 
   // Passes reduce along the long side, to matrices the size of the short one.
-  bool is_wide() const { return n_time() <= n_voxels(); }
-  size_t short_side() const { return std::min(n_time(), n_voxels()); }
-  size_t long_side() const { return std::max(n_time(), n_voxels()); }
+  bool is_wide() const { return forced_wide_ || n_time() <= n_voxels(); }
+  void treat_as_wide() { forced_wide_ = true; }
+  size_t short_side() const { return is_wide() ? n_time() : n_voxels(); }
+  size_t long_side() const { return is_wide() ? n_voxels() : n_time(); }
 
   // Double if every run is held in doubles.
   Precision stored_precision() const;
@@ -93,6 +94,7 @@ class Data {
   std::vector<Part> parts_;
   Voxels voxels_;
   bool centred_;
+  bool forced_wide_ = false;
   arma::vec sum_squares_;
   arma::vec rounding_squares_;
   arma::vec weights_;

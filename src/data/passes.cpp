@@ -46,18 +46,57 @@ void accumulate(View<const T> a, View<const T> b,
       {a, b, worker.partial.memptr(), worker.partial.n_rows, true, lower_only});
 }
 
+// The factors of a block-diagonal matrix, which share one scale.
 template <typename T>
-arma::mat gram_in(Team& team, const Data& data, const arma::mat& left) {
-  const Factor<T> factor(view(left));
-  const size_t n = left.is_empty() ? data.short_side() : left.n_rows;
+class Diagonal {
+ public:
+  explicit Diagonal(const std::vector<arma::mat>& blocks) {
+    for (const arma::mat& block : blocks) {
+      factors_.emplace_back(view(block));
+      scale = std::max(factors_.size() == 1 ? 0 : scale, factors_.back().scale);
+      n_rows += block.n_rows;
+    }
+    for (Factor<T>& factor : factors_)
+      factor.padded *= static_cast<T>(factor.scale / scale);
+  }
+
+  // Each factor's rows of zeros are overwritten by the next.
+  View<const T> times(View<const T> block,
+                      typename Blocks<T>::Worker& worker) const {
+    arma::Mat<T>& result = worker.scratch;
+    result.set_size(
+        round_up(n_rows, simd::kernels().lanes) + simd::kernels().lanes,
+        block.cols);
+    T* out = result.memptr();
+    Range rows{0, 0};
+    for (const Factor<T>& factor : factors_) {
+      rows = {rows.end, rows.end + factor.padded.n_cols};
+      worker.multiply(
+          {view(factor.padded), block.row_range(rows), out, result.n_rows});
+      out += factor.rows.size();
+    }
+    return view(result).row_range({0, n_rows});
+  }
+
+  size_t n_rows = 0;
+  double scale = 1;
+
+ private:
+  std::vector<Factor<T>> factors_;
+};
+
+template <typename T>
+arma::mat gram_in(Team& team, const Data& data,
+                  const std::vector<arma::mat>& lefts) {
+  const Diagonal<T> left(lefts);
+  const size_t n = lefts.empty() ? data.short_side() : left.n_rows;
   arma::mat sum =
       Blocks<T>(team, data).sum(n, n, [&](auto block, auto& worker) {
-        const View<const T> s = left.is_empty()
-                                    ? block.values
-                                    : premultiply(factor, block.values, worker);
+        const View<const T> s =
+            lefts.empty() ? block.values : left.times(block.values, worker);
         accumulate(s, s.t(), worker, true);
       });
-  sum *= std::pow(factor.scale / data.boost(), 2);
+  sum *= std::pow(left.scale / data.boost(), 2);
   return sum;
 }
 
@@ -115,9 +154,9 @@ void combine(Team& team, const Data& data, Precision precision, bool short_side,
 }  // namespace
 
 arma::mat gram(Team& team, const Data& data, Precision precision,
-               const arma::mat& left) {
-  return precision == Precision::float32 ? gram_in<float>(team, data, left)
-                                         : gram_in<double>(team, data, left);
+               const std::vector<arma::mat>& lefts) {
+  return precision == Precision::float32 ? gram_in<float>(team, data, lefts)
+                                         : gram_in<double>(team, data, lefts);
 }
 
 arma::mat gram_times(Team& team, const Data& data, Precision precision,

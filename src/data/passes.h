@@ -11,9 +11,10 @@
 
 namespace neuroica {
 
-// The lower triangle of S S', or with `left` of (left S) (left S)'.
+// The lower triangle of S S', or of (L S) (L S)', where L has the `lefts` along
+// its diagonal.
 arma::mat gram(Team& team, const Data& data, Precision precision,
-               const arma::mat& left = {});
+               const std::vector<arma::mat>& lefts = {});
 
 // S S' vectors, without forming S S'.
 arma::mat gram_times(Team& team, const Data& data, Precision precision,

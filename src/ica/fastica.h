@@ -1,23 +1,18 @@
 #pragma once
 
-#include "ica/samples.h"
+#include "ica/ascent.h"
 
 namespace neuroica {
 
-struct Stopping {
-  size_t max_iterations;
-  double tolerance;  // on 1 - |cosine| between a row and its update
-};
+enum class Algorithm { fastica, deflation, infomax };
 
-struct Rotation {
-  arma::mat unmixing;  // orthogonal
-  double objective;    // the sum of the sources' negentropies
-  size_t iterations;
-  bool converged;
-};
+// ICA from one start. FastICA's objective is the sum of the sources'
+// negentropies, and its unmixing is orthogonal.
+Rotation search(Team& team, const Samples& samples, Algorithm algorithm,
+                const arma::mat& start, const Stopping& stopping);
 
-// Symmetric FastICA from one start, with the saddle test.
-Rotation fastica(Team& team, const Samples& samples, const arma::mat& start,
-                 const Stopping& stopping);
+// Takes a fit further. Its iterations count towards the limit.
+Rotation refine(Team& team, const Samples& samples, Algorithm algorithm,
+                const Rotation& fit, const Stopping& stopping);
 
 }  // namespace neuroica

@@ -6,19 +6,6 @@
 namespace neuroica {
 namespace {
 
-// Spatial ICA's samples are the voxels, so each volume loses its mean. Returns
-// the means. A lone voxel is its own component, and would vanish.
-arma::vec centre_samples(Team& team, Data& data, Domain domain) {
-  arma::vec means(data.n_time());
-  if (domain == Domain::temporal || data.n_voxels() == 1) return means;
-  const double weight = 1 / static_cast<double>(data.n_voxels());
-  // The mean may dwarf what it leaves, so this pass is in double.
-  combine_voxels(team, data, Precision::float64,
-                 {&weight, 1, data.n_voxels(), 0, 0}, writable(means));
-  data.centre_volumes(means);
-  return means;
-}
-
 // 1 or -1 for each row, whichever makes its skew positive.
 arma::vec skew_signs(View<const double> rows) {
   arma::vec means(rows.rows);
@@ -70,8 +57,9 @@ struct Transform {
 
 Transform transform(const arma::mat& rotation, const arma::vec& values,
                     Domain domain, size_t n_time) {
-  Transform result{rotation, rotation};
+  Transform result{rotation, arma::inv(rotation).t()};
   if (domain == Domain::spatial) {
+    std::swap(result.mixing, result.unmixing);
     result.mixing.each_row() %= values.t();
     result.unmixing.each_row() /= values.t();
   }
@@ -113,6 +101,17 @@ void assemble(Team& team, const Data& data, const Reduced& reduced,
 
 }  // namespace
 
+arma::vec centre_samples(Team& team, Data& data, Domain domain) {
+  arma::vec means(data.n_time());
+  if (domain == Domain::temporal || data.n_voxels() == 1) return means;
+  const double weight = 1 / static_cast<double>(data.n_voxels());
+  // The mean may dwarf what it leaves, so this pass is in double.
+  combine_voxels(team, data, Precision::float64,
+                 {&weight, 1, data.n_voxels(), 0, 0}, writable(means));
+  data.centre_volumes(means);
+  return means;
+}
+
 IcaResult fit_ica(Team& team, Data& data, const IcaOptions& options) {
   team.begin_stage("Reducing the data");
   const AxesOptions leading{options.k};
@@ -131,9 +130,10 @@ IcaResult fit_ica(Team& team, Data& data, const IcaOptions& options) {
   if (options.domain == Domain::temporal) {
     result.unmixing = unmix(team, view(reduced.axes).t(), options.search);
   }
+  arma::mat& rows = result.unmixing.best.unmixing;
+  rows.each_col() /= row_lengths(rows);
   assemble(team, data, reduced,
-           transform(result.unmixing.best.unmixing, values, options.domain,
-                     data.n_time()),
+           transform(rows, values, options.domain, data.n_time()),
            options.domain, result);
 
   if (data.time_freedom() > options.k) {

@@ -24,8 +24,13 @@ struct IcaResult {
   // noise. The noise is empty if the components leave no degree of freedom.
   arma::vec error_factors;
   arma::vec noise;
-  Unmixing unmixing;  // its best rows are in the components' order
+  Unmixing
+      unmixing;  // its best rows have unit length, in the components' order
 };
+
+// Spatial ICA's samples are the voxels, so each volume loses its mean. Returns
+// the means. A lone voxel is its own component, and would vanish.
+arma::vec centre_samples(Team& team, Data& data, Domain domain);
 
 // Leaves `data` with the weights and the centring that the fit used.
 IcaResult fit_ica(Team& team, Data& data, const IcaOptions& options);

@@ -47,9 +47,9 @@ arma::mat fit_half(Team& team, arma::mat half, const arma::mat& start,
   const Samples samples(team, view(multiply(team, view(whitener), view(half))),
                         options.contrast);
   const Rotation fit =
-      fastica(team, samples, start,
-              {std::min(options.stopping.max_iterations, kHalfIterations),
-               std::max(options.stopping.tolerance, kRankingTolerance)});
+      search(team, samples, options.algorithm, start,
+             {std::min(options.stopping.max_iterations, kHalfIterations),
+              std::max(options.stopping.tolerance, kRankingTolerance)});
   arma::mat rows = multiply(team, view(fit.unmixing), view(whitener));
   rows.each_col() /= row_lengths(rows);
   return rows;
@@ -62,15 +62,13 @@ bool better(const Rotation& a, const Rotation& b) {
 
 // Takes the best fit that can get there to the full tolerance.
 Rotation finish(Team& team, const Samples& samples, std::vector<Rotation> fits,
-                const Stopping& stopping) {
+                const RestartOptions& options) {
+  const Stopping& stopping = options.stopping;
   std::stable_sort(fits.begin(), fits.end(), better);
   if (stopping.tolerance >= kRankingTolerance) return fits.front();
   for (Rotation& fit : fits) {
     if (!fit.converged) break;
-    const size_t done = fit.iterations;
-    fit = fastica(team, samples, fit.unmixing,
-                  {stopping.max_iterations - done, stopping.tolerance});
-    fit.iterations += done;
+    fit = refine(team, samples, options.algorithm, fit, stopping);
     if (fit.converged) return fit;
   }
   return *std::min_element(fits.begin(), fits.end(), better);
@@ -88,7 +86,9 @@ Unmixing unmix(Team& team, View<const double> basis,
     return normal_matrix(k, k, options.random.fork(0).fork(i));
   };
   if (options.restarts == 1) {
-    return {fastica(team, samples, start(0), options.stopping), {}};
+    return {
+        search(team, samples, options.algorithm, start(0), options.stopping),
+        {}};
   }
 
   const Stopping rough{options.stopping.max_iterations,
@@ -99,11 +99,11 @@ Unmixing unmix(Team& team, View<const double> basis,
     const Random split = options.random.fork(1).fork(i / 2);
     halves.push_back(
         fit_half(team, half_of(basis, split, i % 2), start(i), options));
-    fits.push_back(fastica(team, samples, halves.back(), rough));
+    fits.push_back(
+        search(team, samples, options.algorithm, halves.back(), rough));
     team.advance();
   }
-  return {finish(team, samples, std::move(fits), options.stopping),
-          std::move(halves)};
+  return {finish(team, samples, std::move(fits), options), std::move(halves)};
 }
 
 }  // namespace neuroica

@@ -7,6 +7,7 @@
 namespace neuroica {
 
 struct RestartOptions {
+  Algorithm algorithm;
   Contrast contrast;
   size_t restarts;
   Stopping stopping;

@@ -34,8 +34,8 @@ LeftSvd refine(Team& team, const Data& data, const SymmetricEigen& rough) {
   const arma::vec values = singular_values(rough.values());
   const arma::rowvec d = arma::clamp(values, 1e-7 * values[0], values[0]).t();
   const arma::mat u = rough.vectors(team, n);
-  const SymmetricEigen fine(
-      team, gram(team, data, Precision::float64, (u.each_row() / d).t()));
+  const SymmetricEigen fine(team, gram(team, data, Precision::float64,
+                                       {arma::mat((u.each_row() / d).t())}));
   const arma::mat ud = u.each_row() % d;
   const arma::mat root =
       fine.vectors(team, n).each_row() % singular_values(fine.values()).t();

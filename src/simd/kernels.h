@@ -155,12 +155,14 @@ enum class Contrast { logcosh, exp, skew, kurtosis };
 // ICA works through its samples this many at a time, in the L1 cache.
 constexpr size_t kSampleBlock = 96;
 
-// One FastICA pass over n samples z, with g = G' and y = W z. Every matrix is
-// stored by columns of `padded_k` floats, a multiple of Kernels::lanes.
+// One FastICA pass over n samples z, with g = G' and y = W z. The samples are
+// stored by columns of `padded_k` floats, and the other matrices by columns of
+// `padded_rows`, a multiple of Kernels::lanes.
 struct IcaPass {
   Contrast contrast;
   size_t k;
   size_t padded_k;
+  size_t padded_rows;
   const float* unmixing;  // W: k columns
   const float* samples;   // z: n columns
   size_t n;

@@ -15,12 +15,6 @@ statistics <- function(..., what = "statistic") {
 # A grid for a matrix's columns.
 all_voxels <- function(...) array(TRUE, c(...))
 
-# Rows of noise that is smooth along each axis.
-smooth_rows <- function(n, dim) {
-  blurs <- lapply(dim, \(size) stats::dnorm(outer(1:size, 1:size, `-`)))
-  normals(n, prod(dim)) %*% Reduce(\(a, b) kronecker(b, a), blurs)
-}
-
 touching <- function(dim, neighbours, voxels = seq_len(prod(dim))) {
   index <- arrayInd(voxels, dim)
   reach <- c(`6` = 1, `18` = 2, `26` = 3)[[as.character(neighbours)]]

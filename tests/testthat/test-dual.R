@@ -153,9 +153,3 @@ test_that("networks that cannot be told apart are named", {
     "run 1.*too low a rank"
   )
 })
-
-test_that("a label image is no set of maps", {
-  withr::local_seed(1)
-  labels <- nifti(array(rep(0:3, 30), c(6, 5, 4)))
-  expect_refusal(dual_regression(nifti(test_run()), labels), "labels")
-})

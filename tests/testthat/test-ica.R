@@ -179,13 +179,15 @@ test_that("a fit that does not converge warns and records it", {
 })
 
 test_that("options are checked", {
-  expect_refusal(fit_ica(lab$run), "`k`.*must be given")
-  expect_refusal(group_ica(lab$subjects), "`k`.*must be given")
+  expect_refusal(
+    fit_ica(lab$run, 2, contrast = "exp", method = "infomax"),
+    "Infomax"
+  )
   expect_refusal(fit_ica(lab$run, 2, "space"), "domain")
   expect_refusal(fit_ica(lab$run, 2, contrast = "cube"), "contrast")
   expect_refusal(fit_ica(lab$run, 2, restarts = 0), "restarts")
   expect_refusal(fit_ica(lab$run, 2, seed = 0.5), "seed")
   expect_refusal(fit_ica(lab$run, 2, scale = TRUE), "scale")
   expect_refusal(fit_ica(lab$run, 2, maxit = 3), "no argument `maxit`")
-  expect_refusal(fit_ica(lab$run, 2, "spatial", "exp", 3), "by name")
+  expect_refusal(fit_ica(lab$run, 2, "spatial", "exp", 3), "`method`")
 })

@@ -59,6 +59,10 @@ test_that("dense series go through the whole pipeline", {
   expect_close(courses("flipped", path), courses("run", networks), 1e-5)
   expect_close(courses("flipped", networks), courses("run", networks), 1e-5)
 
+  series <- write_runs(study, tempfile())[2]
+  expect_close(nibabel_cifti(series)$values, c(as.matrix(study, 2)), 1e-7)
+  expect_identical(tidy(fmri_study(series))$tr, 0.72)
+
   maps <- spatial_maps(networks)
   rownames(maps) <- c("<b>&amp;</b>", "\"quoted\"", "]]>")
   written <- write_maps(dual_regression(study, maps), tempfile())

@@ -126,3 +126,17 @@ test_that("the one-sample test of Wager's maps equals randomise's", {
     expect_gte(2 * sum(ours & theirs) / sum(ours, theirs), 0.97)
   }
 })
+
+test_that("ICA converges on real runs, and the default k finds the task", {
+  run <- fmri_study(shared_data("audiovisual", "*.nii.gz"))
+  haxby <- fmri_study(shared_data("haxby", "run*_1slice.nii.gz"))
+  for (k in c(10, 20, 40)) {
+    expect_true(fit_ica(run, k, seed = k)$converged)
+    expect_true(group_ica(haxby, k, seed = k)$converged)
+  }
+  expect_true(choose_k(haxby, seed = 1)$k %in% 5:40)
+  stimuli <- sapply(c(30, 45), \(s) {
+    plain_regressor(s * c(1, 3, 5), s, 3 * 0:63)
+  })
+  expect_gt(worst_match(fit_ica(run, seed = 1), stimuli, "time_courses"), 0.7)
+})

@@ -39,6 +39,18 @@ test_that("objects stored in format 1 open whole and feed the next step", {
     1e-6
   )
   expect_identical(glance(stored$k)$k, 2L)
+  expect_equal(tidy(stored$connectivity), tidy(connectivity(again)))
+  events <- data.frame(onset = 10, duration = 10)
+  expect_equal(
+    tidy(stored$task),
+    tidy(fit_task(again, events)),
+    tolerance = 1e-6
+  )
+  expect_equal(
+    tidy(stored$test),
+    tidy(group_test(matrix(sin(1:60 * 1:60), 10) + 1, ~1, seed = 1))
+  )
+  expect_identical(fit_pca(stored$cleaned)$k, 25L)
 })
 
 test_that("predict() centres a matrix like prcomp(), and runs on their own", {

@@ -238,7 +238,7 @@ test_that("the default holds the error rate where the others do not", {
 test_that("results depend on the seed, and not on threads, scale or offset", {
   set.seed(9)
   data <- subject_table()
-  y <- smooth_rows(24, c(8, 7, 6))
+  y <- smooth_noise(24, c(8, 7, 6))
   test <- \(y, ...) {
     group_test(
       y,

@@ -154,7 +154,7 @@ test_that("a few large blocks are sites", {
 test_that("TFCE equals a finely stepped version, and mass a plain sum", {
   set.seed(8)
   mask <- array(runif(210) < 0.85, c(7, 6, 5))
-  y <- smooth_rows(10, dim(mask))[, mask]
+  y <- smooth_noise(10, dim(mask))[, mask]
   t_map <- statistics(y, ~1)
   for (neighbours in c(6, 18, 26)) {
     touch <- touching(dim(mask), neighbours, which(mask))

@@ -76,8 +76,8 @@ void apply_g(float* sources, size_t padded_k, size_t n, float* slopes) {
 // Projection, nonlinearity and accumulation, a block of samples at a time.
 template <typename G>
 void ica_pass_with(const IcaPass& p) {
-  const size_t step = p.padded_k;
-  const View<const float> samples{p.samples, p.k, p.n, 1, step};
+  const size_t step = p.padded_rows;
+  const View<const float> samples{p.samples, p.k, p.n, 1, p.padded_k};
   const View<const float> unmixing{p.unmixing, step, p.k, 1, step};
   std::fill_n(p.sums, step * (p.k + 1), 0.0F);
   const Range all{0, p.n};

@@ -1,0 +1,88 @@
+#' Remove components from data
+#'
+#' Finds a fit's time courses in each run, as [predict()][fitted.neuroica_fit]
+#' does, and regresses some of them out of every voxel. Voxels keep their means.
+#'
+#' By default all the time courses are fitted together, and only the chosen
+#' ones' parts are subtracted, so variance that they share with the others
+#' stays. An `aggressive` fit uses the chosen ones alone, and removes that too.
+#'
+#' @inheritParams fit_pca
+#' @param fit A result of [fit_ica()], [group_ica()] or [fit_pca()].
+#' @param remove The numbers of the components to remove.
+#' @param aggressive Remove all variance that those components can explain?
+#' @return For a matrix or a data frame, a matrix. Otherwise a study, which goes
+#'   on to any other step, and which [write_runs()] writes as images.
+#' @export
+#' @examples
+#' run <- lab_data()$run
+#' fit <- fit_ica(run, k = 2, seed = 1)
+#' choose_k(denoise(run, fit, remove = 1), seed = 1)$k
+denoise <- function(x, fit, remove, aggressive = FALSE) {
+  if (!inherits(fit, "neuroica_fit")) {
+    abort_input("{.arg fit} must be an ICA or a PCA, not {describe(fit)}.")
+  }
+  check_flag(aggressive, "aggressive")
+  remove <- unique(vapply(
+    remove,
+    check_count,
+    0L,
+    "remove",
+    max = check_version(fit)$k
+  ))
+  study <- as_study(x)
+  if (length(remove) == 0) {
+    return(if (is_matrix_like(x)) as_numeric_matrix(x, "`x`") else study)
+  }
+  require_volumes(study, if (aggressive) length(remove) else fit$k)
+  removals <- Map(
+    removal,
+    fit_courses(fit, study),
+    run_labels(study),
+    study$runs$freedom,
+    list(remove),
+    aggressive
+  )
+  if (is_matrix_like(x)) {
+    x <- as_numeric_matrix(x, "`x`")
+    used <- used_voxels(study$space)
+    own <- removals[[1]]
+    x[, used] <- x[, used] -
+      times(own$basis, times(own$analysis, x[, used, drop = FALSE]))
+    return(x)
+  }
+  # The new study makes its own store, from the same sources.
+  study$sources <- Map(
+    \(source, step) {
+      replace(
+        verified(source),
+        "removals",
+        list(c(source$removals, list(step)))
+      )
+    },
+    study$sources,
+    removals
+  )
+  study$runs$freedom <- study$runs$freedom - length(remove)
+  study$options$removed <- sum(study$options$removed, length(remove))
+  study$store <- new.env(parent = emptyenv())
+  stored_runs(study)
+  study
+}
+
+# A projection, as src/clean/prepare.h takes it.
+removal <- function(courses, label, freedom, remove, aggressive) {
+  fitted <- if (aggressive) remove else seq_len(ncol(courses))
+  courses <- courses - rep(colMeans(courses), each = nrow(courses))
+  solver <- course_solver(
+    courses[, fitted, drop = FALSE],
+    label,
+    stats::setNames(1 / column_sds(courses)[fitted], fitted)
+  )
+  list(
+    basis = courses[, remove, drop = FALSE],
+    analysis = solver[match(remove, fitted), , drop = FALSE],
+    keeps = FALSE,
+    freedom = freedom - length(remove)
+  )
+}

@@ -1,0 +1,158 @@
+#include "ica/mixture.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "base/range.h"
+
+namespace neuroica {
+namespace {
+
+constexpr double kLogRootTwoPi = 0.9189385332046727;
+// In the background's standard deviations. These bounds keep a Gamma from
+// passing for a part of the background.
+constexpr double kLeastMean = 2.5;
+constexpr double kLeastSd = 0.8;
+constexpr double kLeastShape = 1.5;
+
+struct Moments {
+  void add(double x, double weight) {
+    count += weight;
+    sum += weight * x;
+    squares += weight * x * x;
+  }
+  double mean() const { return sum / count; }
+  double variance() const {
+    return std::max(squares / count - mean() * mean(), 0.0);
+  }
+
+  double count = 1e-300;
+  double sum = 0;
+  double squares = 0;
+};
+
+// Weighted, on the distance from the background's mean.
+struct Gamma {
+  Gamma(double weight, double mean, double variance)
+      : weight(weight),
+        shape(std::max(mean * mean / variance, kLeastShape)),
+        rate(shape / mean),
+        constant(std::log(weight) + shape * std::log(rate) -
+                 std::lgamma(shape)) {}
+
+  double log_density(double x) const {
+    return constant + (shape - 1) * std::log(x) - rate * x;
+  }
+
+  double weight;
+  double shape;
+  double rate;
+  double constant;
+};
+
+struct Model {
+  // The log odds that a value this far into a tail is active.
+  double log_odds(size_t tail, double distance) const {
+    const double z = distance / sd;
+    const double background = 1 - tails[0].weight - tails[1].weight;
+    return tails[tail].log_density(distance) - std::log(background / sd) +
+           z * z / 2 + kLogRootTwoPi;
+  }
+
+  double mean;
+  double sd;
+  std::array<Gamma, 2> tails;
+};
+
+// One step of expectation and maximisation, with the Gammas' moments matched.
+Model update(const Model& model, const std::vector<Moments>& bins,
+             double total) {
+  Moments background;
+  std::array<Moments, 2> tails;
+  for (const Moments& bin : bins) {
+    const double x = bin.mean();
+    const size_t tail = x < model.mean ? 1 : 0;
+    const double distance = std::abs(x - model.mean) + 1e-300;
+    const double active = 1 / (1 + std::exp(-model.log_odds(tail, distance)));
+    tails[tail].add(distance, active * bin.count);
+    background.add(x, (1 - active) * bin.count);
+  }
+  const double sd = std::max(std::sqrt(background.variance()), 0.01);
+  const auto gamma = [&](const Moments& tail) {
+    return Gamma(tail.count / (total + 1),
+                 std::max(tail.mean(), kLeastMean * sd),
+                 std::max(tail.variance(), kLeastSd * kLeastSd * sd * sd));
+  };
+  return {background.mean(), sd, {gamma(tails[0]), gamma(tails[1])}};
+}
+
+// The nearest distance at which the odds are reached, by steps and then halves.
+double threshold(const Model& model, size_t tail, double probability) {
+  const double wanted = std::log(probability / (1 - probability));
+  double step = model.sd / 16;
+  double below = 0;
+  while (model.log_odds(tail, below + step) < wanted) {
+    below += step;
+    if (below > 40 * model.sd) return std::numeric_limits<double>::infinity();
+  }
+  for (int i = 0; i < 30; ++i) {
+    step /= 2;
+    if (model.log_odds(tail, below + step) < wanted) below += step;
+  }
+  return below;
+}
+
+}  // namespace
+
+Mixture fit_mixture(std::vector<double> values, double probability) {
+  // The fit runs on a histogram of robustly standardised values, whose bins
+  // widen away from the centre.
+  constexpr size_t kBins = 512;
+  constexpr double kBinsPerUnit = 32;
+  // The densest third is background even where much of the map is active. In a
+  // Gaussian it is 0.86 standard deviations wide.
+  std::sort(values.begin(), values.end());
+  const size_t third = values.size() / 3;
+  const auto width = [&](size_t first) {
+    return values[first + third] - values[first];
+  };
+  size_t densest = 0;
+  for (size_t i = 1; i + third < values.size(); ++i) {
+    if (width(i) < width(densest)) densest = i;
+  }
+  const double centre = values[densest + third / 2];
+  const double spread =
+      width(densest) / 0.86 + 1e-9 * (values.back() - values.front()) + 1e-150;
+  std::vector<Moments> bins(kBins);
+  for (const double value : values) {
+    const double x = (value - centre) / spread;
+    const double place = std::asinh(x) * kBinsPerUnit + double{kBins} / 2;
+    bins[static_cast<size_t>(std::clamp(place, 0.0, double{kBins - 1}))].add(x,
+                                                                             1);
+  }
+  bins.erase(std::remove_if(bins.begin(), bins.end(),
+                            [](const Moments& bin) { return bin.count < 1; }),
+             bins.end());
+
+  Model model{0, 0.8, {Gamma(0.05, 4, 4), Gamma(0.05, 4, 4)}};
+  for (int i = 0; i < 2000; ++i) {
+    const Model next = update(model, bins, static_cast<double>(values.size()));
+    const double change =
+        std::abs(next.tails[0].weight - model.tails[0].weight) +
+        std::abs(next.tails[1].weight - model.tails[1].weight) +
+        std::abs(next.sd - model.sd);
+    model = next;
+    if (change < 1e-7) break;
+  }
+  const double mean = centre + spread * model.mean;
+  return {mean,
+          spread * model.sd,
+          model.tails[0].weight,
+          model.tails[1].weight,
+          mean + spread * threshold(model, 0, probability),
+          mean - spread * threshold(model, 1, probability)};
+}
+
+}  // namespace neuroica
