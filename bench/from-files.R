@@ -5,7 +5,7 @@ job <- jsonlite::read_json(
   commandArgs(trailingOnly = TRUE),
   simplifyVector = TRUE
 )
-loadNamespace("neuroica", lib.loc = job$library)
+invisible(loadNamespace("neuroica", lib.loc = job$library))
 options(neuroica.threads = job$threads, cli.progress_show_after = Inf)
 maps <- if (job$task == "dual") {
   matrix(

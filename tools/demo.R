@@ -89,9 +89,10 @@ analyse <- function(settings) {
     sep = ""
   )
   cat(sprintf(
-    "\nInstruction set: %s, threads: %d\n",
+    "\nInstruction set: %s, threads: %d, gzip by %s\n",
     engine$instruction_set,
-    engine$threads
+    engine$threads,
+    engine$inflater
   ))
   cat("Maps written to ", normalizePath(out), "\n", sep = "")
 }

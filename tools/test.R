@@ -1,17 +1,19 @@
 # Installs what is needed, builds the package and runs its tests.
 #
-#   Rscript tools/test.R [--emulate-avx512] [pattern of test files]
+#   Rscript tools/test.R [--emulate-avx512 | --zlib] [pattern of test files]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
 setup <- source(file.path(here, "setup.R"), new.env(), chdir = TRUE)$value
 
 args <- commandArgs(trailingOnly = TRUE)
-pattern <- setdiff(args, "--emulate-avx512")
+pattern <- setdiff(args, c("--emulate-avx512", "--zlib"))
 
 setup$need_suggested()
 if ("--emulate-avx512" %in% args) {
   setup$install_neuroica("emulated", "-DNEUROICA_EMULATE_AVX512")
+} else if ("--zlib" %in% args) {
+  setup$install_neuroica("zlib", isal = FALSE)
 } else {
   setup$install_neuroica()
 }

@@ -21,8 +21,9 @@ arma::vec signs_of(const arma::vec& x) {
   return arma::conv_to<arma::vec>::from(x >= 0) * 2 - 1;
 }
 
-// A problem has move(unmixing, step), loss(unmixing, point), which keeps that
-// point's signs where they are parameters, point(unmixing) and precondition().
+// A problem has point(unmixing), loss(unmixing), move(unmixing, step) and
+// precondition(point, gradient). The signs say which sources are
+// super-Gaussian.
 struct Point {
   arma::mat unmixing;
   arma::vec signs;
@@ -77,7 +78,7 @@ template <typename Problem>
 Rotation descend(const Problem& problem, const arma::mat& start,
                  const Stopping& stopping) {
   Point point = problem.point(start);
-  double loss = problem.loss(start, point);
+  double loss = problem.loss(start);
   Memory memory;
   size_t done = 0;
   while (done < stopping.max_iterations) {
@@ -94,7 +95,7 @@ Rotation descend(const Problem& problem, const arma::mat& start,
     int halvings = 0;
     for (; halvings < kHalvings; ++halvings, step /= 2) {
       moved = problem.move(point.unmixing, step);
-      lower = problem.loss(moved, point);
+      lower = problem.loss(moved);
       if (lower < loss + kLossRounding) break;
     }
     if (halvings == kHalvings) {
@@ -108,11 +109,10 @@ Rotation descend(const Problem& problem, const arma::mat& start,
     Point next = problem.point(moved);
     if (arma::all(next.signs == point.signs)) {
       memory.add(step, next.gradient - point.gradient);
-      loss = lower;
     } else {
       memory.clear();
-      loss = problem.loss(moved, next);
     }
+    loss = lower;
     point = std::move(next);
   }
   return {point.unmixing, -loss, done, false, true};
@@ -123,7 +123,7 @@ class ContrastProblem {
   ContrastProblem(Team& team, const Samples& samples)
       : team_(team), samples_(samples) {}
 
-  double loss(const arma::mat& unmixing, const Point& /*at*/) const {
+  double loss(const arma::mat& unmixing) const {
     return -arma::accu(arma::abs(deviations(unmixing)));
   }
 
@@ -202,23 +202,43 @@ struct OneUnit : ContrastProblem {
 
 // A source's density is exp(-y^2 / 2) over cosh y if it is super-Gaussian,
 // whose sign is 1, and else times cosh y. A step E takes W to (I + E) W.
+arma::vec source_losses(const Samples& samples, const arma::mat& unmixing,
+                        const arma::vec& signs) {
+  // The logarithms of the two densities' integrals.
+  constexpr double kSuper = 0.6195404612;
+  constexpr double kSub = 1.4189385332;
+  const arma::vec means =
+      samples.deviations(unmixing) + gaussian_mean(Contrast::logcosh);
+  return arma::sum(arma::square(unmixing), 1) / 2 + signs % means +
+         (kSuper + kSub + signs * (kSuper - kSub)) / 2;
+}
+
+// Rows at about the scale that their densities have.
+arma::mat at_scale(arma::mat unmixing, const arma::vec& signs) {
+  unmixing.each_col() %= (1.085 - 0.305 * signs) / row_lengths(unmixing);
+  return unmixing;
+}
+
+// The likelier density for each source. The usual rule, by the sign of a
+// moment, never settles for a Gaussian one.
+arma::vec choose_densities(const Samples& samples, const arma::mat& unmixing) {
+  const auto losses = [&](double sign) -> arma::vec {
+    const arma::vec signs(unmixing.n_rows, arma::fill::value(sign));
+    const arma::mat rows = at_scale(unmixing, signs);
+    return source_losses(samples, rows, signs) - arma::log(row_lengths(rows));
+  };
+  return signs_of(losses(-1) - losses(1));
+}
+
 struct Likelihood {
-  double loss(const arma::mat& unmixing, const Point& at) const {
-    // The logarithms of the two densities' integrals.
-    constexpr double kSuper = 0.6195404610;
-    constexpr double kSub = 1.4189385332;
-    const arma::vec means =
-        samples.deviations(unmixing) + gaussian_mean(Contrast::logcosh);
-    return inner(unmixing, unmixing) / 2 + inner(at.signs, means) -
-           arma::log_det(unmixing).real() +
-           arma::accu(kSuper + kSub + at.signs * (kSuper - kSub)) / 2;
+  double loss(const arma::mat& unmixing) const {
+    return arma::accu(source_losses(samples, unmixing, signs)) -
+           arma::log_det(unmixing).real();
   }
 
   Point point(const arma::mat& unmixing) const {
     const Derivatives d = samples.derivatives(unmixing);
     const arma::vec variances = arma::sum(arma::square(unmixing), 1);
-    const arma::vec signs =
-        signs_of(d.slopes % variances - arma::sum(d.products % unmixing, 1));
     const arma::mat scores = unmixing + (d.products.each_col() % signs);
     arma::mat gradient = multiply(team, view(scores), view(unmixing).t());
     gradient.diag() -= 1;
@@ -246,6 +266,7 @@ struct Likelihood {
 
   Team& team;
   const Samples& samples;
+  arma::vec signs;
 };
 
 }  // namespace
@@ -269,7 +290,20 @@ Rotation ascend_one_unit(Team& team, const Samples& samples,
 
 Rotation ascend_likelihood(Team& team, const Samples& samples,
                            const arma::mat& start, const Stopping& stopping) {
-  return descend(Likelihood{team, samples}, start, stopping);
+  constexpr int kRounds = 4;
+  Rotation fit{start, 0, 0, false};
+  arma::vec signs;
+  for (int round = 0; round < kRounds; ++round) {
+    const arma::vec chosen = choose_densities(samples, fit.unmixing);
+    if (round > 0 && arma::all(chosen == signs)) break;
+    signs = chosen;
+    const size_t done = fit.iterations;
+    fit =
+        descend(Likelihood{team, samples, signs}, at_scale(fit.unmixing, signs),
+                {stopping.max_iterations - done, stopping.tolerance});
+    fit.iterations += done;
+  }
+  return fit;
 }
 
 }  // namespace neuroica
