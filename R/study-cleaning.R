@@ -180,7 +180,11 @@ run_confounds <- function(table, given, wanted, drifts, kept, source) {
     numeric_columns(given)
   }
   # A difference has no first value.
-  columns[1, is.na(columns[1, ])] <- 0
+  is_change <- grepl(
+    "derivative|dvars|framewise|rmsd",
+    tolower(colnames(columns))
+  )
+  columns[1, is_change & is.na(columns[1, ])] <- 0
   columns <- columns[kept, , drop = FALSE]
   bad <- which(!is.finite(columns), arr.ind = TRUE)
   if (nrow(bad) > 0) {

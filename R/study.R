@@ -21,10 +21,10 @@
 #' | `"acompcor"` | Up to six aCompCor components, and the table's cosines |
 #' | `"global"` | The global signal |
 #'
-#' fMRIPrep's old and new column names both work, and `n/a` in the first row is
-#' 0. A motion file of six bare columns serves as a table too. For the framewise
-#' displacement its name must tell its layout: `*.par` (FSL), `rp_*` (SPM) or
-#' `*.1D` (AFNI).
+#' fMRIPrep's old and new column names both work, and `n/a` in the first row of
+#' a difference is 0. A motion file of six bare columns serves as a table too.
+#' For the framewise displacement its name must tell its layout: `*.par` (FSL),
+#' `rp_*` (SPM) or `*.1D` (AFNI).
 #'
 #' @section Data in other functions:
 #' Wherever a function takes data as `x`, it takes a study or anything that

@@ -54,9 +54,22 @@ read_table <- function(path, header = TRUE) {
   if (!all(validUTF8(c(names(table), unlist(Filter(is.character, table)))))) {
     abort_file(path, "its text is not UTF-8", "Save it as {.val CSV UTF-8}.")
   }
+  table[] <- lapply(table, with_quoted_gaps)
   # Spreadsheets save empty rows as bare separators. A row of confounds is a
   # volume, even if it has no value.
   table[rowSums(!is.na(table)) > 0 | !isTRUE(header), , drop = FALSE]
+}
+
+# fread() takes a quoted "n/a" for text, and then its whole column.
+with_quoted_gaps <- function(values) {
+  if (
+    !is.character(values) ||
+      !any(values %in% missing_words) ||
+      any(grepl("^0[0-9]", values))
+  ) {
+    return(values)
+  }
+  utils::type.convert(values, na.strings = missing_words, as.is = TRUE)
 }
 
 table_column <- function(table, name, label) {
@@ -90,12 +103,12 @@ as_variable <- function(values, name) {
     require_no_numbers(text[!is.na(text)], name)
     levels <- sort(unique(text))
   }
-  folded <- tolower(levels)
+  folded <- tolower(sub("[.,;]+$", "", levels))
   twins <- levels[folded %in% folded[duplicated(folded)]]
   if (length(twins) > 0) {
     abort_input(
-      "In column {.field {name}}, {.val {twins}} differ only in case. Spell each
-       level one way."
+      "In column {.field {name}}, {.val {twins}} differ only in case or
+       punctuation. Spell each level one way."
     )
   }
   factor(text, levels)

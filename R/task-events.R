@@ -19,9 +19,10 @@ run_events <- function(events, runs, tr, excluded) {
 read_events <- function(input, number, seconds) {
   label <- paste("The events table of run", number)
   table <- as_table(input, label)
+  names(table) <- tolower(names(table))
   numbers <- \(name) as_numbers(table_column(table, name, label), name)
   events <- new_table(onset = numbers("onset"), duration = numbers("duration"))
-  kinds <- grep("^trial.?type$", names(table), ignore.case = TRUE, value = TRUE)
+  kinds <- grep("^trial.?type$", names(table), value = TRUE)
   events$condition <- if (length(kinds) > 0) {
     as_id(table_column(table, kinds[1], label))
   } else {

@@ -36,10 +36,12 @@ data_rows <- function(data, input) {
     rep_len(seq_len(nrow(input$result$subjects)), input$n_rows)
   }
   if (nrow(data) != max(unit)) {
-    abort_input(
+    abort_input(c(
       "Without IDs on both sides {.arg data} is matched by position, and needs
-       {max(unit)} row{?s}, not {nrow(data)}."
-    )
+       {max(unit)} row{?s}, not {nrow(data)}.",
+      i = "Its header, which must be its first full row, is
+           {.field {names(data)}}."
+    ))
   }
   take_columns(data[unit, , drop = FALSE], TRUE)
 }

@@ -114,10 +114,10 @@ the participants' columns.\tabular{ll}{
 }
 
 
-fMRIPrep's old and new column names both work, and \code{n/a} in the first row is
-0. A motion file of six bare columns serves as a table too. For the framewise
-displacement its name must tell its layout: \verb{*.par} (FSL), \verb{rp_*} (SPM) or
-\verb{*.1D} (AFNI).
+fMRIPrep's old and new column names both work, and \code{n/a} in the first row of
+a difference is 0. A motion file of six bare columns serves as a table too.
+For the framewise displacement its name must tell its layout: \verb{*.par} (FSL),
+\verb{rp_*} (SPM) or \verb{*.1D} (AFNI).
 }
 
 \section{Data in other functions}{

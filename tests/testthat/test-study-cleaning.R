@@ -151,6 +151,17 @@ test_that("old column names and motion files give the same run", {
     cleaned(old, "tissue", "global"),
     cleaned(table, "tissue", "global")
   )
+  quoted <- scratch_path("quoted.csv")
+  write.csv(
+    lapply(table, as.character),
+    quoted,
+    na = '"n/a"',
+    row.names = FALSE
+  )
+  expect_identical(
+    cleaned(quoted, "framewise_displacement"),
+    cleaned(table, "framewise_displacement")
+  )
   motion_file <- function(name, columns) {
     path <- scratch_path(name)
     writeLines(paste("", do.call(paste, c(columns, sep = "  ")), " "), path)
@@ -298,6 +309,14 @@ test_that("bad options and tables are named before any run is decoded", {
   expect_refusal(
     one_run(values, table, low_pass = 0.3),
     "Nyquist frequency, 0.25 Hz"
+  )
+  expect_refusal(
+    one_run(
+      values,
+      transform(table, csf = replace(csf, 1, NA)),
+      confounds = "csf"
+    ),
+    "csf has no finite value in row 1"
   )
   expect_refusal(one_run(values, table, high_pass = 128), "0.01 Hz")
   expect_refusal(

@@ -114,6 +114,11 @@ test_that("events that cannot be fitted are refused", {
     fit(trial_type = replace(trial_type, 1, "Faces")),
     "only in case"
   )
+  expect_refusal(
+    fit(trial_type = replace(trial_type, 1, "faces.")),
+    "or punctuation"
+  )
+  expect_identical(fit(Onset = onset, onset = NULL), fit(onset = onset))
   expect_refusal(fit(onset = 10, duration = 5), '"houses" can\'t be told')
   expect_refusal(fit_task(case$subjects, rep(list(case$events), 3)), "not 3")
   expect_refusal(
