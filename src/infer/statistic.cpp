@@ -6,11 +6,12 @@ namespace {
 // Residuals this much shorter than the data are the fit's own rounding.
 constexpr double kPerfectFit = 1e-13;
 
+// A factor of 0 clears its row, even of NaN.
 void scale_rows(arma::mat& rows, const arma::vec& factors) {
-  rows.each_col() %= factors;
-  // Multiplying would not clear a NaN.
-  for (size_t i = 0; i < rows.n_rows; ++i) {
-    if (factors[i] == 0) rows.row(i).zeros();
+  for (size_t col = 0; col < rows.n_cols; ++col) {
+    for (size_t i = 0; i < rows.n_rows; ++i) {
+      rows.at(i, col) = factors[i] == 0 ? 0 : rows.at(i, col) * factors[i];
+    }
   }
 }
 
