@@ -121,3 +121,10 @@ require_finite <- function(
 keep_columns <- function(x, columns) {
   if (length(columns) == ncol(x)) x else x[, columns, drop = FALSE]
 }
+
+# As as_numeric_matrix(), where a plain vector is one map.
+as_map_matrix <- function(x, label) {
+  as_numeric_matrix(if (is_plain_vector(x)) t(x) else x, label)
+}
+
+centre_columns <- function(x) x - rep(colMeans(cbind(x)), each = NROW(x))

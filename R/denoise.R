@@ -73,7 +73,7 @@ denoise <- function(x, fit, remove, aggressive = FALSE) {
 # A projection, as src/clean/prepare.h takes it.
 removal <- function(courses, label, freedom, remove, aggressive) {
   fitted <- if (aggressive) remove else seq_len(ncol(courses))
-  courses <- courses - rep(colMeans(courses), each = nrow(courses))
+  courses <- centre_columns(courses)
   solver <- course_solver(
     courses[, fitted, drop = FALSE],
     label,

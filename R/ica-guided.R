@@ -32,10 +32,8 @@ guided_ica <- function(x, reference, normalize = TRUE) {
 guide_subjects <- function(part, maps, normalize, folder) {
   references <- maps[, part$space$used, drop = FALSE]
   # A voxel that the reference does not cover neither draws nor repels.
-  references[, is.na(colSums(references))] <- NA
-  references[is.na(references)] <- rowMeans(references, na.rm = TRUE)[row(
-    references
-  )[is.na(references)]]
+  uncovered <- is.na(colSums(references))
+  references[, uncovered] <- rowMeans(references[, !uncovered, drop = FALSE])
   of_run <- subject_units(part$runs)$of_run
   units <- lapply(split(seq_along(of_run), of_run), function(runs) {
     guide_subject(study_part(part, runs), references, normalize)

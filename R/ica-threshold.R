@@ -38,7 +38,7 @@ threshold_maps <- function(x, method = c("mixture", "z"), p = 0.5, z = 3) {
   if (inherits(x, "neuroica")) {
     maps <- spatial_maps(x, "z")
   } else {
-    maps <- as_numeric_matrix(if (is_plain_vector(x)) t(x) else x, "`x`")
+    maps <- as_map_matrix(x, "`x`")
     require_finite(maps, "`x`")
   }
   if (method == "z") {

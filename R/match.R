@@ -50,7 +50,7 @@ map_rows <- function(x, reference) {
     maps <- spatial_maps(x, if (by_z) "z" else "maps")
     space <- x$space
   } else {
-    maps <- as_numeric_matrix(if (is_plain_vector(x)) t(x) else x, "`x`")
+    maps <- as_map_matrix(x, "`x`")
     space <- whole_space(plain_grid(ncol(maps), colnames(maps)))
     space$used <- covered_columns(maps, space, "`x`")
   }

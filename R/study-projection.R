@@ -14,11 +14,10 @@ stop_band <- function(n, tr, options) {
 # The intercept, the confounds and the cosines, on the kept volumes. They go in
 # one fit, as each step of a sequence would put back what another removed.
 nuisance_qr <- function(cleaning) {
-  confounds <- cleaning$confounds
   phases <- (cleaning$kept - cleaning$drop - 0.5) * pi / cleaning$n
   qr(cbind(
     1,
-    confounds - rep(colMeans(confounds), each = nrow(confounds)),
+    centre_columns(cleaning$confounds),
     cos(outer(phases, cleaning$cosines))
   ))
 }

@@ -42,7 +42,7 @@ open_runs <- function(runs) {
   if (numbered) {
     named <- ids_from_names(paths)
     numbered <- is.null(named)
-    numbers <- match(table$subject, unique(table$subject))
+    numbers <- renumber(table$subject)
     table <- named %||% list(subject = as.character(numbers))
   }
   table$path <- paths

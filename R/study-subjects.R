@@ -11,14 +11,18 @@ row_keys <- function(columns) {
   do.call(paste, unname(lapply(columns, encodeString, quote = '"')))
 }
 
+renumber <- function(x) match(x, unique(x))
+
+only_ids <- function(table) table[intersect(names(id_columns), names(table))]
+
 # A unit is a subject within a session: what a dual regression has maps for.
 # Gives their `table` and the unit `of_run`.
 subject_units <- function(runs) {
-  ids <- as.list(runs)[intersect(c("subject", "session"), names(runs))]
+  ids <- only_ids(as.list(runs))
   keys <- row_keys(ids)
   list(
     table = list2DF(lapply(ids, \(id) id[!duplicated(keys)])),
-    of_run = match(keys, unique(keys))
+    of_run = renumber(keys)
   )
 }
 

@@ -11,10 +11,7 @@ maps_on <- function(maps, space, arg) {
   if (is_image(maps)) {
     return(template_maps(open_image(maps, label), space))
   }
-  values <- as_numeric_matrix(
-    if (is_plain_vector(maps)) t(maps) else maps,
-    label
-  )
+  values <- as_map_matrix(maps, label)
   if (ncol(values) == grid_size(space$grid)) {
     source <- list(grid = space$grid, voxels = seq_len(ncol(values)))
     source$grid$names <- colnames(values)

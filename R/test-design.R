@@ -158,9 +158,7 @@ model_columns <- function(frame) {
     attr(terms, "intercept") == 1 ||
       any(names(frame)[is_factor] %in% labels(terms))
   ) {
-    frame[!is_factor] <- lapply(frame[!is_factor], \(x) {
-      x - rep(colMeans(cbind(x)), each = nrow(frame))
-    })
+    frame[!is_factor] <- lapply(frame[!is_factor], centre_columns)
   }
   # Dropping a lone level can leave a nuisance factor with nothing to tell
   # apart.

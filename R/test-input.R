@@ -143,7 +143,7 @@ feature_input <- function(x, components, formula) {
 matrix_rows <- function(x) {
   ids <- if (is.data.frame(x)) {
     x <- with_id_names(as.data.frame(x))
-    x[intersect(names(id_columns), names(x))]
+    only_ids(x)
   } else if (!is.null(rownames(x))) {
     list(subject = rownames(x))
   }
@@ -183,7 +183,7 @@ image_series <- function(x) {
     series$ids <- if (is.integer(entries$ids$subject)) {
       ids_from_names(source_paths(images))
     } else {
-      entries$ids[intersect(names(id_columns), names(entries$ids))]
+      only_ids(entries$ids)
     }
   }
   series

@@ -79,7 +79,7 @@ test_map <- function(values, model, schemes, maxima, options) {
   responses <- in_stratum(values, model$stratum)
   result <- shuffle_map(responses, model, schemes, maxima, options)
   is_t <- model$n_tested == 1
-  estimate <- if (is_t) core(cpp_multiply, t(model$estimator), responses)
+  estimate <- if (is_t) times(t(model$estimator), responses)
   list(
     statistic = if (is_t) {
       model$sign * result$statistics

@@ -50,7 +50,7 @@ row_labels <- function(table) {
   if (is.null(table[["subject"]])) {
     return(paste("row", seq_len(nrow(table))))
   }
-  ids <- lapply(table[intersect(names(id_columns), names(table))], as_id)
+  ids <- lapply(only_ids(table), as_id)
   do.call(paste, unname(ids))
 }
 
@@ -85,8 +85,6 @@ test_blocks <- function(blocks, table) {
   }
   list(of_row = blocks, subjects = repeated)
 }
-
-renumber <- function(x) match(x, unique(x))
 
 report_dropped <- function(labels, reason) {
   if (length(labels) > 0) {

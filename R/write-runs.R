@@ -23,7 +23,7 @@ write_runs <- function(x, path, overwrite = FALSE) {
   paths <- vapply(path, check_path, "", "path", USE.NAMES = FALSE)
   runs <- check_version(x)$runs
   if (length(paths) == 1 && !has_suffix(paths, nifti_suffix)) {
-    ids <- runs[intersect(names(id_columns), names(runs))]
+    ids <- only_ids(runs)
     unit <- subject_units(runs)$of_run
     if (anyDuplicated(unit)) {
       ids$run <- paste0("run-", stats::ave(unit, unit, FUN = seq_along))
