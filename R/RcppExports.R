@@ -89,6 +89,14 @@ cpp_combine_volumes <- function(engine, source, solver) {
     .Call(`_neuroica_cpp_combine_volumes`, engine, source, solver)
 }
 
+cpp_subject_maps <- function(engine, runs, k, n_voxels) {
+    .Call(`_neuroica_cpp_subject_maps`, engine, runs, k, n_voxels)
+}
+
+cpp_gather_rows <- function(engine, subjects, rows) {
+    .Call(`_neuroica_cpp_gather_rows`, engine, subjects, rows)
+}
+
 cpp_pack_singles <- function(values) {
     .Call(`_neuroica_cpp_pack_singles`, values)
 }

@@ -55,6 +55,10 @@ format_count <- function(n) {
   formatC(n, format = "d", big.mark = ",")
 }
 
+format_bytes <- function(n) {
+  format(structure(n, class = "object_size"), units = "auto", standard = "SI")
+}
+
 count_of <- function(n, noun) {
   paste0(format_count(n), " ", noun, if (n != 1) "s")
 }

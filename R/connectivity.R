@@ -99,8 +99,8 @@ glance.neuroica_connectivity <- function(x, ...) {
 }
 
 #' @export
-print.neuroica_connectivity <- function(x, ...) {
-  print_heading(
+overview.neuroica_connectivity <- function(x) {
+  lines <- heading(
     x,
     "Connectivity",
     paste0(
@@ -118,6 +118,5 @@ print.neuroica_connectivity <- function(x, ...) {
     partner = x$components[pairs[, 2]],
     fisher_z = means
   )
-  print_rows(table[order(-abs(means)), ])
-  invisible(x)
+  new_overview(lines, table[order(-abs(means)), ])
 }

@@ -28,7 +28,7 @@ denoise <- function(x, fit, remove, aggressive = FALSE) {
     check_count,
     0L,
     "remove",
-    max = check_version(fit)$k
+    max = require_own_fit(fit)$k
   ))
   study <- as_study(x)
   if (length(remove) == 0) {

@@ -1,16 +1,17 @@
 # A subject's maps are components x used voxels in single precision: the bits of
 # an integer matrix, or past a size the path of a file in the study's cache. The
-# file has the same bits, little-endian, one whole map after another.
+# file has the same bits, little-endian, one whole map after another. A result
+# with `error_factors` has one more row: the length of each voxel's residuals.
 
 # NULL for memory.
 maps_folder <- function(study, n_units, k) {
-  bytes <- 4 * k * n_units * length(study$space$used)
+  bytes <- 4 * (k + 1) * n_units * length(study$space$used)
   if (bytes <= byte_limit("neuroica.maps_bytes", 4e9)) {
     return(NULL)
   }
   study$cache %||%
     abort_input(c(
-      "The subjects' maps need {signif(bytes / 1e9, 2)} GB.",
+      "The subjects' maps need {format_bytes(bytes)}.",
       i = "Give {.fn fmri_study} a {.arg cache} to keep them on disk, or raise
            {.code options(neuroica.maps_bytes)}."
     ))
@@ -22,24 +23,15 @@ keep_maps <- function(packed, folder) {
   }
   draft <- draft_paths(folder)
   on.exit(unlink(draft, expand = FALSE))
-  try(
-    suppressWarnings(writeBin(c(t(packed)), draft, endian = "little")),
-    silent = TRUE
-  )
-  if (!isTRUE(file.size(draft) == 4 * length(packed))) {
-    abort_input("Can't write subject maps in {.file {folder}}. Is it full?")
-  }
+  write_bytes(writeBin(c(t(packed)), raw(), endian = "little"), draft, folder)
   publish(draft, file.path(folder, paste0(rlang::hash_file(draft), ".maps")))
 }
 
-# Some consecutive components of one subject, still packed.
-packed_maps <- function(x, unit, components) {
+# Some consecutive rows of a subject's file, still packed.
+read_packed <- function(x, unit, rows) {
   maps <- x$maps[[unit]]
-  if (!is.character(maps)) {
-    return(maps[components, , drop = FALSE])
-  }
   n_voxels <- length(x$space$used)
-  if (!isTRUE(file.size(maps) == 4 * x$k * n_voxels)) {
+  if (!isTRUE(file.size(maps) == 4 * n_stored_rows(x) * n_voxels)) {
     abort_input(c(
       "The maps of {.val {x$subjects$subject[unit]}} are no longer in
        {.file {maps}}.",
@@ -48,24 +40,43 @@ packed_maps <- function(x, unit, components) {
   }
   con <- file(maps, "rb")
   on.exit(close(con))
-  seek(con, 4 * (components[1] - 1) * n_voxels)
-  values <- readBin(
-    con,
-    "integer",
-    length(components) * n_voxels,
-    endian = "little"
-  )
-  matrix(values, length(components), byrow = TRUE)
+  seek(con, 4 * (rows[1] - 1) * n_voxels)
+  values <- readBin(con, "integer", length(rows) * n_voxels, endian = "little")
+  matrix(values, length(rows), byrow = TRUE)
 }
 
-subject_maps <- function(x, unit) {
-  cpp_unpack_singles(packed_maps(x, unit, seq_len(x$k)))
+n_stored_rows <- function(x) x$k + !is.null(x$error_factors)
+
+subject_maps <- function(x, unit, rows = seq_len(x$k)) {
+  maps <- x$maps[[unit]]
+  cpp_unpack_singles(
+    if (is.character(maps)) {
+      read_packed(x, unit, rows)
+    } else {
+      maps[rows, , drop = FALSE]
+    }
+  )
 }
 
 # Subjects x used voxels.
 component_maps <- function(x, component, units = seq_along(x$maps)) {
-  cpp_unpack_singles(do.call(
-    rbind,
-    lapply(units, packed_maps, x = x, components = component)
-  ))
+  maps <- x$maps[units]
+  on_disk <- vapply(maps, is.character, NA)
+  maps[on_disk] <- lapply(units[on_disk], read_packed, x = x, rows = component)
+  core(cpp_gather_rows, maps, ifelse(on_disk, 1L, component))
+}
+
+# For each subject, whose runs pool their residuals. 0 where none were kept.
+residual_freedom <- function(x) {
+  freedom <- rowsum(x$runs$freedom - x$k, subject_units(x$runs)$of_run)
+  c(freedom) * !is.null(x$error_factors)
+}
+
+# Each estimate's t, as the z of the same tail probability.
+subject_z <- function(x, unit) {
+  freedom <- residual_freedom(x)[unit]
+  noise <- c(subject_maps(x, unit, x$k + 1)) / sqrt(freedom)
+  t <- subject_maps(x, unit) / outer(x$error_factors[unit, ], noise)
+  tail <- stats::pt(-abs(t), freedom, log.p = TRUE)
+  -sign(t) * stats::qnorm(tail, log.p = TRUE)
 }

@@ -46,42 +46,63 @@ subject_networks <- function(x, networks, arg, normalize, method) {
   chunks <- lapply(in_chunks(seq_len(nrow(units$table)), 10), \(own) {
     which(units$of_run %in% own)
   })
-  parts <- lapply(chunks, study_part, study = study)
   # Making the solver also checks the maps.
-  solver <- volume_solver(maps, study$space)
-  solver$sizes <- map_sizes(maps)
+  solver <- c(volume_solver(maps, study$space), list(sizes = map_sizes(maps)))
+  step <- switch(
+    method,
+    guided = list(fun = guide_subjects, input = maps),
+    regression = list(fun = regress_subjects, input = solver)
+  )
   results <- on_workers(
-    parts,
-    if (method == "guided") guide_subjects else regress_subjects,
-    if (method == "guided") maps else solver,
+    lapply(chunks, study_part, study = study),
+    step$fun,
+    step$input,
     normalize,
     folder,
     stage = "Finding subject maps",
     distribute = has_workers() && !anyNA(study$store$files)
   )
   gathered <- \(name) do.call(c, lapply(results, \(result) result[[name]]))
-  courses <- gathered("courses")[order(unlist(chunks))]
-  new_result(
-    "neuroica_dual",
+  by_run <- order(unlist(chunks))
+  new_dual(
     study,
-    k = nrow(maps),
-    components = component_labels(maps),
-    subjects = units$table,
-    participants = study$participants,
-    numbered = study$numbered,
-    excluded = study$excluded,
-    options = study$options,
-    cleanings = lapply(study$sources, \(source) source$cleaning),
-    networks = maps,
-    time_courses = courses,
-    amplitude = amplitudes(courses, study$runs),
-    maps = gathered("maps"),
+    maps,
+    gathered("courses")[by_run],
+    gathered("maps"),
+    history = c(
+      history_of(study),
+      list(mean = mean_image(study), networks = network_step(networks))
+    ),
+    course_means = do.call(rbind, c(list(), gathered("means")[by_run])),
+    error_factors = do.call(rbind, c(list(), gathered("error_factors"))),
     method = method,
     normalize = normalize
   )
 }
 
-column_sds <- function(x) apply(x, 2, stats::sd)
+new_dual <- function(study, networks, courses, maps, ...) {
+  new_result(
+    "neuroica_dual",
+    study,
+    k = nrow(networks),
+    components = component_labels(networks),
+    subjects = subject_units(study$runs)$table,
+    participants = study$participants,
+    numbered = study$numbered,
+    excluded = study$excluded,
+    options = study$options,
+    cleanings = lapply(study$sources, \(source) source$cleaning),
+    networks = networks,
+    time_courses = courses,
+    amplitude = amplitudes(courses, study$runs),
+    maps = maps,
+    ...
+  )
+}
+
+column_sds <- function(x) {
+  sqrt(colSums(centre_columns(x)^2) / (nrow(x) - 1))
+}
 
 # Units x components.
 amplitudes <- function(courses, runs) {
@@ -91,24 +112,35 @@ amplitudes <- function(courses, runs) {
 # Both stages, for a part of a study that has all the runs of its subjects.
 regress_subjects <- function(part, solver, normalize, folder) {
   courses <- regress_volumes(part, solver)
-  solvers <- Map(course_solver, courses, run_labels(part), list(solver$sizes))
-  maps <- lapply(
-    split(seq_along(courses), subject_units(part$runs)$of_run),
-    function(runs) {
-      weights <- proportions(part$runs$freedom[runs])
-      if (normalize) {
-        weights <- Map(`*`, lapply(courses[runs], column_sds), weights)
-      }
-      # The mean of the runs' maps is one product with their solvers side by
-      # side.
-      joined <- do.call(cbind, unname(Map(`*`, solvers[runs], weights)))
-      keep_maps(
-        core(cpp_combine_volumes, study_data(part, runs), joined),
-        folder
-      )
-    }
+  stages <- lapply(seq_along(courses), function(run) {
+    second_stage(part, run, courses[[run]], solver$sizes, normalize)
+  })
+  units <- unname(split(stages, subject_units(part$runs)$of_run))
+  maps <- function(runs) {
+    core(cpp_subject_maps, runs, nrow(solver$matrix), length(part$space$used))
+  }
+  list(
+    courses = courses,
+    means = lapply(run_centres(part, solver$voxels), \(centre) {
+      c(times(solver$matrix, cbind(centre)))
+    }),
+    maps = lapply(units, \(runs) keep_maps(maps(runs), folder)),
+    error_factors = lapply(units, function(runs) {
+      sqrt(Reduce(`+`, lapply(runs, \(run) rowSums(run$solver^2))))
+    })
   )
-  list(courses = courses, maps = unname(maps))
+}
+
+# A run's share of its subject's maps, as src/regress/subject_maps.h takes it.
+second_stage <- function(part, run, course, sizes, normalize) {
+  unit <- subject_units(part$runs)$of_run
+  share <- part$runs$freedom[run] / sum(part$runs$freedom[unit == unit[run]])
+  weights <- share * if (normalize) column_sds(course) else 1
+  list(
+    data = study_data(part, run),
+    solver = course_solver(course, run_labels(part)[run], sizes) * weights,
+    root = qr.R(qr(t(t(course) / weights), tol = 0))
+  )
 }
 
 require_volumes <- function(study, k) {

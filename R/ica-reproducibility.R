@@ -25,7 +25,7 @@ reproducibility <- function(x, k = NULL, n_splits = 5, ..., seed = NULL) {
   }
   if (inherits(k, "neuroica_ica")) {
     check_no_dots(...)
-    fit <- k
+    fit <- require_own_fit(k)
   } else {
     fit <- group_ica(study, k, ..., seed = seed)
   }

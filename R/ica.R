@@ -110,6 +110,7 @@ fit_ica <- function(
     fit,
     is_group = nrow(study$runs) > 1,
     centred = TRUE,
+    k_was_chosen = is.null(k),
     variance = fit$variance,
     stability = split_half_stability(fit$rotation, fit$halves),
     noise = fit$noise,

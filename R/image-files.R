@@ -43,6 +43,16 @@ require_file <- function(path) {
   path
 }
 
+require_size <- function(path, limit) {
+  if (file.size(path) > limit) {
+    sizes <- lapply(c(file.size(path), limit), format_bytes)
+    abort_file(
+      path,
+      sprintf("it has %s, and the limit is %s", sizes[[1]], sizes[[2]])
+    )
+  }
+}
+
 first_bytes <- function(path, n, gzip = FALSE) {
   con <- if (gzip) gzfile(path, "rb") else file(path, "rb", raw = TRUE)
   on.exit(close(con))
@@ -113,7 +123,7 @@ require_bytes <- function(path, n) {
 }
 
 read_sidecar <- function(path) {
-  require_file(path)
+  require_size(require_file(path), max_table_bytes)
   fields <- tryCatch(
     jsonlite::read_json(path),
     error = function(e) abort_file(path, "it is not valid JSON")

@@ -1,14 +1,8 @@
-# Writes `rows(i)`, volumes x voxels of `space`, to `paths[i]`. No file gets its
-# name until all are whole.
+# Writes `rows(i)`, volumes x voxels of `space`, to `paths[i]`.
 write_images <- function(paths, rows, space, overwrite, kind = "scalar") {
   lapply(paths, require_format, space$grid, kind)
-  require_writable(paths, overwrite)
-  drafts <- draft_paths(dirname(paths))
-  on.exit(unlink(drafts, expand = FALSE))
-  for (i in seq_along(paths)) {
-    write_image(drafts[i], rows(i), space, paths[i])
-  }
-  invisible(publish(drafts, paths))
+  write <- \(i, draft) write_image(draft, rows(i), space, paths[i])
+  write_files(paths, write, overwrite)
 }
 
 require_format <- function(path, grid, kind) {
@@ -24,21 +18,6 @@ require_format <- function(path, grid, kind) {
       "CIFTI data need a path that ends in {image_suffix_for(grid, kind)}."
     )
   }
-}
-
-require_writable <- function(paths, overwrite) {
-  folders <- paths[dir.exists(paths)]
-  if (length(folders) > 0) {
-    abort_input("Can't write {.file {folders[1]}}: it is a folder.")
-  }
-  existing <- paths[file.exists(paths)]
-  if (!overwrite && length(existing) > 0) {
-    abort_input(c(
-      "{.file {existing}} already exist{?s/}.",
-      i = "Choose another path, or replace files with {.code overwrite = TRUE}."
-    ))
-  }
-  lapply(unique(dirname(paths)), make_folder)
 }
 
 # Maps are 0 outside the mask, unless they say otherwise.

@@ -18,10 +18,17 @@
 #' @keywords internal
 #' @useDynLib neuroica, .registration = TRUE
 #' @importFrom Rcpp sourceCpp
-#' @importFrom rlang %||%
+#' @importFrom rlang %||% .data
 "_PACKAGE"
 
 .onLoad <- function(libname, pkgname) {
   # Counting the cores takes longer than a small fit, so it is done once.
   session$threads <- unname(parallelly::availableCores())
+  session$versions <- c(
+    neuroica = unname(getNamespaceVersion(pkgname)),
+    R = as.character(getRversion())
+  )
+  # Loading ggplot2 takes longer than most fits, so its generic is re-exported
+  # as a promise.
+  delayedAssign("autoplot", ggplot2::autoplot, assign.env = topenv())
 }

@@ -81,9 +81,7 @@ noise_spectrum <- function(study, seed) {
 
 # What each voxel shares with the time courses of the Gram matrix's `vectors`.
 explained_squares <- function(view, vectors, weights) {
-  combine <- \(rows) {
-    cpp_unpack_singles(core(cpp_combine_volumes, view$data, rows))
-  }
+  combine <- \(rows) core(cpp_combine_volumes, view$data, rows)
   maps <- t(vectors)
   if (view$over_time) {
     run <- rep(seq_along(view$lefts), vapply(view$lefts, nrow, 0L))

@@ -21,7 +21,7 @@
 #' dim(predict(fit, run[151:200, ]))
 fitted.neuroica_fit <- function(object, k = NULL, ...) {
   check_no_dots(...)
-  maps <- spatial_maps(object)
+  maps <- spatial_maps(require_own_fit(object))
   kept <- seq_len(check_count(k %||% object$k, "k", min = 0, max = object$k))
   courses <- split_by_run(
     object$time_courses[, kept, drop = FALSE],
@@ -48,15 +48,25 @@ fitted.neuroica_fit <- function(object, k = NULL, ...) {
 #' @export
 predict.neuroica_fit <- function(object, newdata = NULL, ...) {
   check_no_dots(...)
-  check_version(object)
   if (is.null(newdata)) {
     return(time_courses(object))
   }
+  require_own_fit(object)
   if (is_matrix_like(newdata) && !object$is_group) {
     return(predict_rows(object, newdata))
   }
   courses <- fit_courses(object, as_study(newdata))
   if (length(courses) == 1) courses[[1]] else courses
+}
+
+require_own_fit <- function(fit) {
+  if (inherits(fit, "neuroica_melodic")) {
+    abort_input(c(
+      "MELODIC's folder holds z maps, which are not on the data's scale.",
+      i = "They serve {.fn dual_regression}. For this step use {.fn fit_ica}."
+    ))
+  }
+  check_version(fit)
 }
 
 # Spatial ICA took each volume's mean out.

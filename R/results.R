@@ -1,19 +1,28 @@
 # What all stored objects share.
 
-# Raise this when an object's fields change, and migrate older objects in
-# check_version().
-format_version <- 1L
+# Raise this when an object's fields change. Version 2 only added fields, and
+# their readers take NULL for "not recorded": `history`, `made_by`, a source's
+# `displacement`, a fit's `k_was_chosen`, a dual regression's `course_means` and
+# `error_factors`, and a contrast's `alternative`. So version 1 needs no
+# migration.
+format_version <- 2L
 
 new_object <- function(class, ...) {
   structure(
-    list(format_version = format_version, ...),
+    list(format_version = format_version, made_by = session$versions, ...),
     class = c(class, "neuroica")
   )
 }
 
 # A result keeps its study's space and table of runs, and none of its data.
-new_result <- function(class, study, ...) {
-  new_object(class, space = study$space, runs = study$runs, ...)
+new_result <- function(class, from, ..., history = history_of(from)) {
+  new_object(
+    class,
+    space = from$space,
+    runs = from$runs,
+    history = history,
+    ...
+  )
 }
 
 # A result with values for each subject of a dual regression.
@@ -33,10 +42,10 @@ new_subject_result <- function(class, dual, ...) {
 }
 
 check_version <- function(x) {
-  if (!identical(x$format_version, format_version)) {
+  if (!is_count(x$format_version, max = format_version)) {
     abort_input(c(
       "This object has format version {describe(x$format_version)}, and this
-       neuroica reads version {format_version}.",
+       neuroica reads up to version {format_version}.",
       i = "Update the package."
     ))
   }
@@ -87,7 +96,7 @@ time_courses.default <- function(x, ...) abort_no_components(x)
 abort_no_components <- function(x) {
   abort_input(
     "{.arg x} must be a fit, a dual regression or for maps a test, not
- {describe(x)}."
+     {describe(x)}."
   )
 }
 

@@ -67,7 +67,7 @@ plan_cleaning <- function(sources, runs, options) {
   })
   summary <- do.call(rbind, lapply(plans, \(plan) plan$summary))
   sources <- Map(
-    \(source, plan) c(source, list(cleaning = plan$cleaning)),
+    \(source, plan) c(source, plan[c("cleaning", "displacement")]),
     sources,
     plans
   )
@@ -130,6 +130,7 @@ plan_run <- function(source, tr, given, options) {
   }
   list(
     cleaning = if (freedom < source$n_volumes - 1) cleaning,
+    displacement = fd,
     summary = new_table(
       dropped = as.integer(drop),
       non_steady = length(non_steady),

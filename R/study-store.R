@@ -179,12 +179,16 @@ study_data <- function(
   )
 }
 
-# Each run's mean at every voxel.
-run_centres <- function(study) {
+# Each run's mean at these voxels.
+run_centres <- function(
+  study,
+  voxels = study$space$voxels,
+  runs = seq_along(study$sources)
+) {
   Map(
-    \(run, gain) gain * cpp_run_means(run, study$space$voxels),
-    stored_runs(study),
-    run_gains(study)
+    \(run, gain) gain * cpp_run_means(run, voxels),
+    stored_runs(study)[runs],
+    run_gains(study)[runs]
   )
 }
 

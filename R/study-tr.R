@@ -30,8 +30,12 @@ repetition_times <- function(sources, tr) {
 }
 
 # Headers often hold 1 for want of a value, so that alone is not trusted.
+is_tr_doubted <- function(runs) {
+  is.na(runs$tr) | (runs$tr_source == "header" & runs$tr == 1)
+}
+
 trusted_tr <- function(runs, purpose) {
-  doubted <- is.na(runs$tr) | (runs$tr_source == "header" & runs$tr == 1)
+  doubted <- is_tr_doubted(runs)
   if (any(doubted)) {
     first <- which(doubted)[1]
     abort_input(c(

@@ -3,6 +3,9 @@
 # No "NaN": a word that reads as a number stops fread() at a blank line.
 missing_words <- c("", "NA", "n/a", "N/A", "#N/A")
 
+# fMRIPrep's confounds for 5,000 volumes take about 100 MB.
+max_table_bytes <- 5e8
+
 as_table <- function(x, label) {
   if (is.data.frame(x)) {
     return(as.data.frame(x))
@@ -18,7 +21,7 @@ as_table <- function(x, label) {
 
 # fread() warns where it leaves rows out, so its warnings are errors here.
 read_table <- function(path, header = TRUE) {
-  require_file(path)
+  require_size(require_file(path), max_table_bytes)
   problems <- new.env()
   note <- function(condition) {
     rlang::env_cache(problems, "first", conditionMessage(condition))
@@ -70,6 +73,29 @@ with_quoted_gaps <- function(values) {
     return(values)
   }
   utils::type.convert(values, na.strings = missing_words, as.is = TRUE)
+}
+
+read_lines <- function(path) {
+  require_size(require_file(path.expand(path)), max_table_bytes)
+  lines <- readLines(path, warn = FALSE, encoding = "UTF-8", skipNul = TRUE)
+  if (!all(validUTF8(lines))) {
+    abort_file(path, "its text is not UTF-8")
+  }
+  trimws(sub("^\ufeff", "", lines), whitespace = "[\\h\\v]")
+}
+
+# A matrix from lines of numbers between spaces, as FSL writes them.
+parse_numbers <- function(lines, path) {
+  words <- strsplit(lines[nzchar(lines)], "\\h+", perl = TRUE)
+  if (length(unique(lengths(words))) != 1) {
+    abort_file(path, "it is not a matrix with the same columns in every row")
+  }
+  values <- suppressWarnings(as.double(unlist(words)))
+  if (!all(is.finite(values))) {
+    word <- describe(unlist(words)[!is.finite(values)][1])
+    abort_file(path, paste(word, "is no finite number"))
+  }
+  matrix(values, length(words), byrow = TRUE)
 }
 
 table_column <- function(table, name, label) {

@@ -201,12 +201,13 @@ glance.neuroica_task <- function(x, ...) {
 }
 
 #' @export
-print.neuroica_task <- function(x, ...) {
-  print_heading(x, "Task", "Mean estimates:")
+overview.neuroica_task <- function(x) {
   means <- colMeans(x$estimates, na.rm = TRUE)
-  print_rows(list2DF(c(
-    list(component = x$components),
-    stats::setNames(lapply(asplit(means, 2), c), x$conditions)
-  )))
-  invisible(x)
+  new_overview(
+    heading(x, "Task", "Mean estimates:"),
+    list2DF(c(
+      list(component = x$components),
+      stats::setNames(lapply(asplit(means, 2), c), x$conditions)
+    ))
+  )
 }

@@ -6,7 +6,10 @@ maps_on <- function(maps, space, arg) {
   label <- paste0("`", arg, "`")
   if (inherits(maps, "neuroica_fit")) {
     values <- with_unused(check_version(maps)$maps, maps$space, NA)
-    return(move_maps(values, maps$space, space, label))
+    values <- move_maps(values, maps$space, space, label)
+    # FSL takes MELODIC's maps to be 0 outside their mask.
+    zeroed <- inherits(maps, "neuroica_melodic")
+    return(if (zeroed) replace(values, is.na(values), 0) else values)
   }
   if (is_image(maps)) {
     return(template_maps(open_image(maps, label), space))

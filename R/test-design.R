@@ -5,7 +5,8 @@
 check_formula <- function(formula) {
   if (!rlang::is_formula(formula, lhs = FALSE)) {
     abort_input(
-      "{.arg formula} must be one-sided, such as {.code ~ age + group}."
+      "{.arg formula} must be one-sided, such as {.code ~ age + group}, or the
+       path of FSL's {.file design.mat}."
     )
   }
   unusable <- intersect(all.names(formula), c("|", "||", "Error", "offset"))
@@ -25,8 +26,7 @@ test_design <- function(formula, test, input, data, blocks) {
   variables <- formula_variables(terms, table)
   tested <- if (!is.list(test)) tested_names(test, terms)
 
-  complete <- !(input$incomplete %||% logical(input$n_rows))
-  report_dropped(labels[!complete], "an estimate is missing")
+  complete <- seq_along(labels) %in% complete_rows(input, labels)
   for (name in names(variables)) {
     known <- stats::complete.cases(variables[[name]])
     if (!any(known)) {
@@ -44,19 +44,31 @@ test_design <- function(formula, test, input, data, blocks) {
     frame <- model_frame(terms, variables, rows, labels)
   }
   columns <- model_columns(frame)
+  weights <- if (is.null(tested)) {
+    given_weights(test, colnames(columns))
+  } else {
+    term_weights(tested, frame, columns)
+  }
+  text <- deparse1(stats::formula(terms))
+  new_design(text, rows, labels, blocks, columns, weights)
+}
+
+new_design <- function(formula, rows, labels, blocks, columns, weights) {
   list(
-    formula = deparse1(stats::formula(terms)),
+    formula = formula,
     rows = rows,
     labels = labels[rows],
     blocks = renumber(blocks$of_row[rows]),
     by_subject = blocks$subjects,
     matrix = columns,
-    weights = if (is.null(tested)) {
-      given_weights(test, colnames(columns))
-    } else {
-      term_weights(tested, frame, columns)
-    }
+    weights = weights
   )
+}
+
+complete_rows <- function(input, labels) {
+  incomplete <- input$incomplete %||% logical(input$n_rows)
+  report_dropped(labels[incomplete], "an estimate is missing")
+  which(!incomplete)
 }
 
 formula_terms <- function(formula, table) {
@@ -74,7 +86,7 @@ formula_terms <- function(formula, table) {
 
 formula_variables <- function(terms, table) {
   names <- all.vars(attr(terms, "variables"))
-  variables <- lapply(rlang::set_names(names), function(name) {
+  lapply(rlang::set_names(names), function(name) {
     id <- names(Filter(\(known) tolower(name) %in% known, id_columns))
     column <- if (length(id) == 1 && !name %in% names(table)) id else name
     values <- table_column(table, column, "The subjects' table")
@@ -83,7 +95,6 @@ formula_variables <- function(terms, table) {
     }
     as_variable(values, name)
   })
-  variables
 }
 
 # IDs are labels, in the order of their numbers where they have them.

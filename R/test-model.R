@@ -21,7 +21,10 @@ contrast_models <- function(design, options, is_regressed) {
       model$tests_mean &&
       model$stratum$level != "within"
     model$stratum$rows <- design$rows[model$stratum$rows]
-    for_errors(for_alternative(model, options$alternative), options$errors)
+    # FSL's files mix F tests with one-tailed t tests.
+    is_fsl_f <- model$label %in% design$f_tests
+    tails <- if (is_fsl_f) "two.sided" else options$alternative
+    for_errors(for_alternative(model, tails), options$errors)
   })
   on_common_scale(models)
 }
@@ -147,6 +150,7 @@ for_alternative <- function(model, alternative) {
        {.val two.sided}."
     )
   }
+  model$alternative <- alternative
   model$sign <- if (alternative == "less") -1 else 1
   model$basis[, 1] <- model$sign * model$basis[, 1]
   model

@@ -47,6 +47,7 @@ new_test <- function(input, design, contrasts, outcome, options) {
     "neuroica_test",
     space = input$space,
     runs = input$result$runs,
+    history = if (!is.null(input$result)) history_of(input$result),
     networks = if (isTRUE(input$is_regressed)) {
       input$result$networks[
         match(input$components, input$result$components),
@@ -62,7 +63,8 @@ new_test <- function(input, design, contrasts, outcome, options) {
       contrast = names(contrasts),
       df1 = field(\(model) model$n_tested, 0),
       df2 = field(\(model) model$freedom, 0),
-      level = field(\(model) model$stratum$level, "")
+      level = field(\(model) model$stratum$level, ""),
+      alternative = field(\(model) model$alternative, "")
     ),
     maps = outcome$maps,
     nulls = outcome$nulls,
@@ -89,7 +91,18 @@ spatial_maps.neuroica_test <- function(
 ) {
   check_no_dots(...)
   what <- check_choice(what, test_maps, "what")
-  index <- map_index(check_version(x))
+  rows <- chosen_rows(check_version(x), component, contrast)
+  maps <- with_unused(
+    x$maps[[what]][rows, , drop = FALSE],
+    x$space,
+    untested_value(what)
+  )
+  rownames(maps) <- map_labels(x)[rows]
+  maps
+}
+
+chosen_rows <- function(x, component, contrast) {
+  index <- map_index(x)
   rows <- rep(TRUE, nrow(index))
   if (!is.null(component)) {
     ids <- as.character(x$components)
@@ -100,17 +113,16 @@ spatial_maps.neuroica_test <- function(
       index$contrast ==
         find_component(x$contrasts$contrast, contrast, "contrast")
   }
-  maps <- with_unused(
-    x$maps[[what]][rows, , drop = FALSE],
-    x$space,
-    untested_value(what)
-  )
+  which(rows)
+}
+
+map_labels <- function(x) {
+  index <- map_index(x)
   labels <- x$contrasts$contrast[index$contrast]
-  if (!is.null(x$networks)) {
-    labels <- paste0(x$components[index$component], ": ", labels)
+  if (is.null(x$networks) && length(x$components) == 1) {
+    return(labels)
   }
-  rownames(maps) <- labels[rows]
-  maps
+  paste0(x$components[index$component], ": ", labels)
 }
 
 test_rows <- function(x, what = "statistic", ...) {
@@ -123,7 +135,7 @@ tidy.neuroica_test <- function(x, alpha = 0.05, ...) {
   check_no_dots(...)
   check_number(alpha, "alpha", max = 1)
   index <- map_index(check_version(x))
-  peaks <- do.call(rbind, lapply(seq_len(nrow(index)), map_peaks, x, alpha))
+  peaks <- test_peaks(x, alpha)
   at <- peaks[, c("row", "column"), drop = FALSE]
   voxels <- used_voxels(x$space)[at[, 2]]
   table <- list(
@@ -142,6 +154,10 @@ tidy.neuroica_test <- function(x, alpha = 0.05, ...) {
     millimetres(voxels, x$space$grid),
     list(p = unname(peaks[, "p"]))
   ))
+}
+
+test_peaks <- function(x, alpha, rows = seq_len(nrow(x$maps$p))) {
+  do.call(rbind, lapply(rows, map_peaks, x, alpha))
 }
 
 # One row for each significant cluster of a map, most significant first.
@@ -182,7 +198,7 @@ map_peaks <- function(row, x, alpha) {
 #' @rdname neuroica-test-results
 #' @export
 glance.neuroica_test <- function(x, ...) {
-  tested <- length(check_version(x)$nulls) > 0
+  tested <- !is_circular(check_version(x))
   new_table(
     subjects = x$n_subjects,
     voxels = length(x$space$used),
@@ -191,17 +207,18 @@ glance.neuroica_test <- function(x, ...) {
     method = x$options$method,
     errors = x$options$errors,
     n_perm = max(0, vapply(x$nulls, \(null) null$n, 0)),
-    exhaustive = tested && all(vapply(x$nulls, \(null) null$exhaustive, NA)),
+    exhaustive = length(x$nulls) > 0 &&
+      all(vapply(x$nulls, \(null) null$exhaustive, NA)),
     p = if (tested) min(x$maps$p, na.rm = TRUE) else NA_real_,
     seed = x$options$seed
   )
 }
 
 #' @export
-print.neuroica_test <- function(x, ...) {
+overview.neuroica_test <- function(x) {
   sizes <- glance(x)
   contrasts <- x$contrasts
-  writeLines(c(
+  lines <- c(
     paste("<Group test>", x$formula),
     toString(c(
       count_of(sizes$subjects, "subject"),
@@ -220,33 +237,46 @@ print.neuroica_test <- function(x, ...) {
       ifelse(nzchar(contrasts$level), paste("", contrasts$level, "blocks"), ""),
       if (x$options$errors != "exchangeable") ", robust to unequal variance"
     )
-  ))
-  if (length(x$nulls) == 0) {
-    writeLines("No p-values: the test is circular")
-    return(invisible(x))
+  )
+  if (is_circular(x)) {
+    return(new_overview(c(lines, "No p-values: the test is circular")))
   }
-  table <- tidy(x)
-  writeLines(c(
+  with_clusters(
+    x,
+    lines,
     sprintf(
       "Maximum %s, %s, seed %d: %s",
-      c(tfce = "TFCE", voxel = "statistic", cluster = "cluster mass")[[
-        sizes$method
-      ]],
+      score_names[[sizes$method]],
       sub(".", "-", x$options$alternative, fixed = TRUE),
       sizes$seed,
       paste(vapply(x$nulls, describe_null, ""), collapse = " and ")
-    ),
-    if (nrow(table) == 0) {
-      sprintf(
-        "Nothing is significant at 0.05. The smallest corrected p is %.3g",
-        sizes$p
-      )
-    }
-  ))
-  if (nrow(table) > 0) {
-    print_rows(Filter(\(column) !all(is.na(column)), table))
-  }
-  invisible(x)
+    )
+  )
+}
+
+score_names <- c(
+  tfce = "TFCE",
+  voxel = "statistic",
+  cluster = "cluster mass",
+  extent = "cluster extent"
+)
+
+is_circular <- function(x) length(x$nulls) == 0 && anyNA(x$maps$p)
+
+with_clusters <- function(x, ...) {
+  table <- tidy(x)
+  new_overview(
+    c(..., if (nrow(table) == 0) nothing_significant(x$maps$p, 0.05)),
+    Filter(\(column) !all(is.na(column)), table)
+  )
+}
+
+nothing_significant <- function(p, alpha) {
+  sprintf(
+    "Nothing is significant at %g. The smallest corrected p is %.3g",
+    alpha,
+    min(p, 1, na.rm = TRUE)
+  )
 }
 
 describe_null <- function(null) {

@@ -60,7 +60,7 @@ run_test <- function(input, contrasts, options) {
 }
 
 map_options <- function(input, i, model, options) {
-  both_tails <- options$alternative == "two.sided"
+  both_tails <- model$alternative == "two.sided"
   tail <- options$cluster_p / if (both_tails) 2 else 1
   list(
     method = options$method,

@@ -65,7 +65,9 @@ test_blocks <- function(blocks, table) {
   if (is.null(blocks)) {
     return(list(of_row = subjects, subjects = repeated))
   }
-  if (rlang::is_string(blocks)) {
+  if (rlang::is_string(blocks) && has_suffix(blocks, "\\.grp$")) {
+    blocks <- c(read_vest(blocks))
+  } else if (rlang::is_string(blocks)) {
     id <- tolower(blocks) %in% id_columns$subject && !blocks %in% names(table)
     blocks <- table_column(table, if (id) "subject" else blocks, "The table")
   }
@@ -76,6 +78,10 @@ test_blocks <- function(blocks, table) {
     )
   }
   blocks <- renumber(check_ids(blocks, "block", "row"))
+  # One block of all rows restricts nothing.
+  if (max(blocks) == 1) {
+    return(test_blocks(NULL, table))
+  }
   if (repeated && !identical(blocks, subjects)) {
     abort_input(c(
       "Subjects repeat, so they are the blocks, and {.arg blocks} can't group

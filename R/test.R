@@ -45,6 +45,14 @@
 #' (CR2), so sphericity is not assumed. Any other term is tested on the
 #' subjects' means, which are permuted only among subjects with as many rows.
 #'
+#' @section FSL's design files:
+#' `formula` may be the path of a `design.mat`. Then `test` is the path of its
+#' `design.con`, or that and a `design.fts`. The rows go by position, in the
+#' order of the images or of a result's subjects. The columns are used as they
+#' are, except that a design of centred columns gets an intercept, as by
+#' `randomise -D`. As in FSL each t contrast tests its upper tail, unless
+#' `alternative` is given. `blocks` may be the path of a `design.grp`.
+#'
 #' @section Means of subject maps:
 #' Dual regression makes every subject's map resemble its network, even in pure
 #' noise. A test of their mean is circular, so it gets a t map, as a
@@ -60,7 +68,7 @@
 #'   `sub-01_con.nii`.
 #' @param formula A one-sided formula, such as `~ age + group`. `~ 1` tests the
 #'   mean. For a task result it may use `condition`, and otherwise each
-#'   condition is tested on its own.
+#'   condition is tested on its own. Or FSL's design file: see below.
 #' @param test Names of terms or of the model's columns, by default the last
 #'   term; `"mean"` is the intercept. Or a named list of weights over the
 #'   columns: a vector for t, or a matrix with a row for each part of an F.
@@ -121,7 +129,13 @@ group_test <- function(
   neighbours = 6,
   seed = NULL
 ) {
-  check_formula(if (!missing(formula)) formula)
+  formula <- if (!missing(formula)) formula
+  from_fsl <- is_design_file(formula)
+  if (!from_fsl) {
+    check_formula(formula)
+  } else if (missing(alternative)) {
+    alternative <- "greater"
+  }
   if (!is_number(neighbours) || !neighbours %in% c(6, 18, 26)) {
     abort_input(
       "{.arg neighbours} must be 6, 18 or 26, not {describe(neighbours)}."
@@ -152,7 +166,8 @@ group_test <- function(
     }
     options$method <- "voxel"
   }
-  design <- test_design(formula, test, input, data, blocks)
+  make_design <- if (from_fsl) fsl_design else test_design
+  design <- make_design(formula, test, input, data, blocks)
   contrasts <- contrast_models(design, options, input$is_regressed)
   new_test(
     input,

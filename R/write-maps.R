@@ -26,7 +26,6 @@
 #' write_maps(fit, tempfile(fileext = ".nii.gz"), what = "z")
 write_maps <- function(x, path, ..., overwrite = FALSE) {
   path <- check_path(path, "path")
-  check_flag(overwrite, "overwrite")
   if (has_suffix(path, nifti_suffix)) {
     maps <- image_rows(x, ...)
     kind <- if (is.null(attr(maps, "tr"))) "scalar" else "tseries"

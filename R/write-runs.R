@@ -19,7 +19,6 @@ write_runs <- function(x, path, overwrite = FALSE) {
   if (!inherits(x, "neuroica_study")) {
     abort_input("{.arg x} must be a study, not {describe(x)}.")
   }
-  check_flag(overwrite, "overwrite")
   paths <- vapply(path, check_path, "", "path", USE.NAMES = FALSE)
   runs <- check_version(x)$runs
   if (length(paths) == 1 && !has_suffix(paths, nifti_suffix)) {

@@ -36,7 +36,7 @@ IDs are the names or row names, or come from file names such as
 
 \item{formula}{A one-sided formula, such as \code{~ age + group}. \code{~ 1} tests the
 mean. For a task result it may use \code{condition}, and otherwise each
-condition is tested on its own.}
+condition is tested on its own. Or FSL's design file: see below.}
 
 \item{test}{Names of terms or of the model's columns, by default the last
 term; \code{"mean"} is the intercept. Or a named list of weights over the
@@ -136,6 +136,16 @@ sessions \code{~ session} is the paired t, and \code{group:session} is Welch's t
 differences. With more, the HC2 statistic takes each subject as a cluster
 (CR2), so sphericity is not assumed. Any other term is tested on the
 subjects' means, which are permuted only among subjects with as many rows.
+}
+
+\section{FSL's design files}{
+
+\code{formula} may be the path of a \code{design.mat}. Then \code{test} is the path of its
+\code{design.con}, or that and a \code{design.fts}. The rows go by position, in the
+order of the images or of a result's subjects. The columns are used as they
+are, except that a design of centred columns gets an intercept, as by
+\code{randomise -D}. As in FSL each t contrast tests its upper tail, unless
+\code{alternative} is given. \code{blocks} may be the path of a \code{design.grp}.
 }
 
 \section{Means of subject maps}{

@@ -268,7 +268,7 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_combine_volumes
-Rcpp::IntegerMatrix cpp_combine_volumes(const Rcpp::List& engine, const Rcpp::List& source, const Rcpp::NumericMatrix& solver);
+Rcpp::NumericMatrix cpp_combine_volumes(const Rcpp::List& engine, const Rcpp::List& source, const Rcpp::NumericMatrix& solver);
 RcppExport SEXP _neuroica_cpp_combine_volumes(SEXP engineSEXP, SEXP sourceSEXP, SEXP solverSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
@@ -276,6 +276,31 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type solver(solverSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_combine_volumes(engine, source, solver));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_subject_maps
+Rcpp::IntegerMatrix cpp_subject_maps(const Rcpp::List& engine, const Rcpp::List& runs, size_t k, size_t n_voxels);
+RcppExport SEXP _neuroica_cpp_subject_maps(SEXP engineSEXP, SEXP runsSEXP, SEXP kSEXP, SEXP n_voxelsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runs(runsSEXP);
+    Rcpp::traits::input_parameter< size_t >::type k(kSEXP);
+    Rcpp::traits::input_parameter< size_t >::type n_voxels(n_voxelsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_subject_maps(engine, runs, k, n_voxels));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_gather_rows
+Rcpp::NumericMatrix cpp_gather_rows(const Rcpp::List& engine, const Rcpp::List& subjects, const std::vector<int>& rows);
+RcppExport SEXP _neuroica_cpp_gather_rows(SEXP engineSEXP, SEXP subjectsSEXP, SEXP rowsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type subjects(subjectsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type rows(rowsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_gather_rows(engine, subjects, rows));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -439,6 +464,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_least_squares", (DL_FUNC) &_neuroica_cpp_least_squares, 3},
     {"_neuroica_cpp_combine_voxels", (DL_FUNC) &_neuroica_cpp_combine_voxels, 3},
     {"_neuroica_cpp_combine_volumes", (DL_FUNC) &_neuroica_cpp_combine_volumes, 3},
+    {"_neuroica_cpp_subject_maps", (DL_FUNC) &_neuroica_cpp_subject_maps, 4},
+    {"_neuroica_cpp_gather_rows", (DL_FUNC) &_neuroica_cpp_gather_rows, 3},
     {"_neuroica_cpp_pack_singles", (DL_FUNC) &_neuroica_cpp_pack_singles, 1},
     {"_neuroica_cpp_unpack_singles", (DL_FUNC) &_neuroica_cpp_unpack_singles, 1},
     {"_neuroica_cpp_normal_matrix", (DL_FUNC) &_neuroica_cpp_normal_matrix, 4},

@@ -1,13 +1,24 @@
 // Regression and correlation: the steps of dual regression and of matching.
 
-#include <cstring>
-
 #include "data/passes.h"
 #include "linalg/multiply.h"
 #include "linalg/rows.h"
 #include "r_convert.h"
+#include "regress/subject_maps.h"
 
 using namespace neuroica;
+
+namespace {
+
+// R has no single precision, so subject maps travel as the bits of integers,
+// which saveRDS() carries between platforms.
+View<float> singles(Rcpp::IntegerMatrix packed) {
+  const auto rows = static_cast<size_t>(packed.nrow());
+  return {reinterpret_cast<float*>(packed.begin()), rows,
+          static_cast<size_t>(packed.ncol()), 1, rows};
+}
+
+}  // namespace
 
 // a b, or a b'.
 // [[Rcpp::export(rng = false)]]
@@ -58,39 +69,74 @@ Rcpp::NumericMatrix cpp_combine_voxels(const Rcpp::List& engine,
   return result;
 }
 
-// The maps solver X in single precision. R has no such type, so they travel as
-// the bits of integers, which saveRDS() carries between platforms.
+// The maps solver X.
 // [[Rcpp::export(rng = false)]]
-Rcpp::IntegerMatrix cpp_combine_volumes(const Rcpp::List& engine,
+Rcpp::NumericMatrix cpp_combine_volumes(const Rcpp::List& engine,
                                         const Rcpp::List& source,
                                         const Rcpp::NumericMatrix& solver) {
   Team team = r::start(engine);
   team.begin_stage("Finding maps");
   const Data data = r::as_data(source);
-  const auto k = static_cast<size_t>(solver.nrow());
-  Rcpp::IntegerMatrix packed =
-      Rcpp::no_init(solver.nrow(), static_cast<int>(data.n_voxels()));
+  Rcpp::NumericMatrix result = r::new_matrix(solver.nrow(), data.n_voxels());
+  arma::mat out = r::over(result);
   combine_volumes(team, data, data.stored_precision(), r::view(solver),
-                  View<float>{reinterpret_cast<float*>(packed.begin()), k,
-                              data.n_voxels(), 1, k});
+                  writable(out));
+  return result;
+}
+
+// A subject's maps, and in one more row the length of each voxel's residuals.
+// Each of the `runs` has its `data`, `solver` and `root`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::IntegerMatrix cpp_subject_maps(const Rcpp::List& engine,
+                                     const Rcpp::List& runs, size_t k,
+                                     size_t n_voxels) {
+  Team team = r::start(engine);
+  team.begin_stage("Finding maps");
+  Rcpp::IntegerMatrix packed =
+      Rcpp::no_init(static_cast<int>(k + 1), static_cast<int>(n_voxels));
+  const View<float> rows = singles(packed);
+  arma::vec residuals(n_voxels);
+  for (R_xlen_t i = 0; i < runs.size(); ++i) {
+    const Rcpp::List run = runs[i];
+    add_run_maps(team, r::as_data(run["data"]), r::view(run["solver"]),
+                 r::view(run["root"]), i == 0, rows.row_range({0, k}),
+                 residuals);
+  }
+  copy_scaled(view(arma::sqrt(residuals).eval()).t(), 1,
+              rows.row_range({k, k + 1}));
   return packed;
+}
+
+// One row of each of the subjects' packed maps.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_gather_rows(const Rcpp::List& engine,
+                                    const Rcpp::List& subjects,
+                                    const std::vector<int>& rows) {
+  Team team = r::start(engine);
+  std::vector<View<float>> maps;
+  for (const Rcpp::IntegerMatrix packed : subjects)
+    maps.push_back(singles(packed));
+  Rcpp::NumericMatrix result = r::new_matrix(maps.size(), maps[0].cols);
+  arma::mat out = r::over(result);
+  team.for_blocks(out.n_cols, 256, [&](Range voxels, size_t) {
+    for (size_t i = 0; i < maps.size(); ++i) {
+      for (size_t voxel = voxels.begin; voxel < voxels.end; ++voxel)
+        out.at(i, voxel) = *maps[i].at(rows[i] - 1, voxel);
+    }
+  });
+  return result;
 }
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::IntegerMatrix cpp_pack_singles(const Rcpp::NumericMatrix& values) {
   Rcpp::IntegerMatrix packed = Rcpp::no_init(values.nrow(), values.ncol());
-  std::copy(values.begin(), values.end(),
-            reinterpret_cast<float*>(packed.begin()));
+  std::copy(values.begin(), values.end(), singles(packed).data);
   return packed;
 }
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_unpack_singles(const Rcpp::IntegerMatrix& packed) {
   Rcpp::NumericMatrix values = r::new_matrix(packed.nrow(), packed.ncol());
-  std::transform(packed.begin(), packed.end(), values.begin(), [](int bits) {
-    float single = 0;
-    std::memcpy(&single, &bits, sizeof single);
-    return single;
-  });
+  std::copy_n(singles(packed).data, packed.size(), values.begin());
   return values;
 }

@@ -1,5 +1,6 @@
 # Installs what is needed, builds the package, and takes runs through group ICA
-# and dual regression to NIfTI maps. Without runs it simulates a study.
+# and dual regression to NIfTI maps and a report. Without runs it simulates a
+# study, and also tests its two groups.
 
 usage <- "Rscript tools/demo.R [--k 10] [--seed 1] [--out DIR] [run.nii.gz ...]"
 
@@ -52,7 +53,9 @@ analyse <- function(settings) {
     timed(
       "Simulating",
       neuroica::simulate_study(
+        n_subjects = 16,
         dim = c(30, 36, 30),
+        effect = 0.5,
         k = settings$k,
         seed = settings$seed
       )
@@ -75,6 +78,20 @@ analyse <- function(settings) {
     "Dual regression",
     neuroica::dual_regression(study, networks)
   )
+  result <- subjects
+  if (simulated) {
+    result <- timed(
+      "Testing",
+      neuroica::group_test(
+        subjects,
+        ~group,
+        n_perm = 1000,
+        seed = settings$seed
+      )
+    )
+    cat("\n")
+    print(result)
+  }
 
   out <- if (is.null(settings$out)) unused_folder() else settings$out
   timed("Writing", {
@@ -82,6 +99,8 @@ analyse <- function(settings) {
     neuroica::write_maps(study, file.path(out, "mask.nii.gz"))
     neuroica::write_maps(subjects, file.path(out, "subjects"))
   })
+  report <- file.path(out, "report.html")
+  timed("Report", neuroica::write_report(result, report))
   engine <- neuroica::engine_info()
   cat(
     "\n",
@@ -95,6 +114,7 @@ analyse <- function(settings) {
     engine$inflater
   ))
   cat("Maps written to ", normalizePath(out), "\n", sep = "")
+  cat("Report: ", normalizePath(report), "\n", sep = "")
 }
 
 settings <- parse_args(commandArgs(trailingOnly = TRUE))

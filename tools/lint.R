@@ -21,6 +21,7 @@ layers <- c(
   "data",
   "pca",
   "ica",
+  "regress",
   "infer",
   "simulate"
 )

@@ -18,7 +18,7 @@ if ("--emulate-avx512" %in% args) {
   setup$install_neuroica()
 }
 
-# Tests that need the public data or nibabel skip without them.
+# Tests that need the public data, nibabel or Chromium skip without them.
 data <- file.path(dirname(setup$root), "shared", "data")
 if (!nzchar(Sys.getenv("NEUROICA_DATA")) && dir.exists(data)) {
   Sys.setenv(NEUROICA_DATA = data)
@@ -26,6 +26,9 @@ if (!nzchar(Sys.getenv("NEUROICA_DATA")) && dir.exists(data)) {
 if (!nzchar(Sys.getenv("NEUROICA_PYTHON")) && nzchar(Sys.which("apt-get"))) {
   setup$need_system("python3-nibabel")
   Sys.setenv(NEUROICA_PYTHON = "/usr/bin/python3")
+}
+if (length(pattern) == 0 || any(vapply(pattern, grepl, NA, "report"))) {
+  setup$need_system("chromium")
 }
 
 Sys.setenv(NOT_CRAN = "true")

@@ -48,11 +48,8 @@ Components principal_components(Team& team, const Data& data,
 arma::vec residual_squares(const Data& data, const arma::mat& coordinates) {
   arma::vec residuals = data.sum_squares();
   for (size_t voxel = 0; voxel < residuals.n_elem; ++voxel) {
-    const double* column = coordinates.colptr(voxel);
-    const double explained =
-        simd::kernels().dot(column, column, coordinates.n_rows);
-    residuals[voxel] =
-        std::max(residuals[voxel] - explained, 1e-6 * residuals[voxel]);
+    residuals[voxel] = unexplained(residuals[voxel], coordinates.colptr(voxel),
+                                   coordinates.n_rows);
   }
   return residuals;
 }

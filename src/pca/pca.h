@@ -20,7 +20,7 @@ Components principal_components(Team& team, const Data& data,
                                 const AxesOptions& options);
 
 // Each voxel's sum of squares less the explained part, both on the data's
-// scale. The difference cannot be trusted below a millionth of the whole.
+// scale.
 arma::vec residual_squares(const Data& data, const arma::mat& coordinates);
 
 enum class Scale { none, sd, noise };

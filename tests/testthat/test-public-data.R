@@ -140,3 +140,15 @@ test_that("ICA converges on real runs, and the default k finds the task", {
   })
   expect_gt(worst_match(fit_ica(run, seed = 1), stimuli, "time_courses"), 0.7)
 })
+
+test_that("temporal ICA separates mixed recordings, and PCA does not", {
+  # Eight-bit samples follow a header of 44 bytes.
+  voices <- sapply(shared_data("audio", "*.wav"), \(path) {
+    as.integer(file_bytes(path)[-(1:44)])
+  })
+  mixed <- voices %*% rbind(c(1, 0.6, 0.4), c(0.5, 1, 0.7), c(0.3, 0.8, 1))
+  r <- \(fit) abs(match_components(fit, voices, "time_courses")$r)
+  expect_gt(min(r(fit_ica(mixed, 3, "temporal", seed = 1))), 0.99)
+  expect_lt(max(r(fit_pca(mixed))), 0.97)
+  expect_lt(min(r(fit_pca(mixed))), 0.8)
+})

@@ -17,13 +17,12 @@ test_that("every result prints, summarises and survives saving", {
     expect_output(print(summary(copy)), names(tidy(result))[2])
     expect_identical(tidy(copy), tidy(result))
     expect_identical(nrow(glance(copy)), 1L)
-    copy$format_version <- 2L
-    expect_refusal(tidy(copy), "format version 2")
+    copy$format_version <- 99L
+    expect_refusal(tidy(copy), "format version 99")
   }
 })
 
-test_that("objects stored in format 1 open whole and feed the next step", {
-  stored <- readRDS(test_path("fixtures", "format-1.rds"))
+expect_whole <- function(stored) {
   study <- stored$study
   expect_close(spatial_maps(stored$pca), spatial_maps(fit_pca(study, 2)), 1e-8)
   expect_close(
@@ -51,6 +50,22 @@ test_that("objects stored in format 1 open whole and feed the next step", {
     tidy(group_test(matrix(sin(1:60 * 1:60), 10) + 1, ~1, seed = 1))
   )
   expect_identical(fit_pca(stored$cleaned)$k, 25L)
+}
+
+test_that("objects of every released format open whole and feed the next step", {
+  for (version in seq_len(format_version)) {
+    stored <- readRDS(test_path("fixtures", paste0("format-", version, ".rds")))
+    expect_identical(stored$ica$format_version, version)
+    expect_whole(stored)
+    for (object in stored) {
+      expect_output(print(object), "^<")
+      expect_draws(object)
+    }
+    expect_match(report_text(stored$dual), "found by dual regression")
+    folder <- tempfile()
+    write_fsl(stored$dual, folder)
+    expect_equal(unname(read_fsl(folder)$amplitude), stored$dual$amplitude)
+  }
 })
 
 test_that("predict() centres a matrix like prcomp(), and runs on their own", {

@@ -1,6 +1,64 @@
-# Printing goes to standard output, so that it lands in a knitr document too.
+# What a result says of itself. Its overview has `lines` of text, and a `table`
+# of which `n` rows are shown: in the console, in a knitr document and in the
+# report.
 
-print_heading <- function(x, title, ...) {
+overview <- function(x) UseMethod("overview")
+
+new_overview <- function(lines, table = NULL, n = 10) {
+  list(lines = lines, table = table, n = n)
+}
+
+#' @export
+print.neuroica <- function(x, ...) {
+  shown <- overview(x)
+  writeLines(shown$lines)
+  if (NROW(shown$table) > 0) {
+    print_rows(shown$table, shown$n)
+  }
+  invisible(x)
+}
+
+#' @exportS3Method knitr::knit_print
+knit_print.neuroica <- function(x, ...) {
+  shown <- overview(x)
+  if (
+    NROW(shown$table) == 0 ||
+      !knitr::opts_knit$get("out.format") %in% c("markdown", "jekyll")
+  ) {
+    return(print(x))
+  }
+  # A backslash before any punctuation keeps a label from being read as markup.
+  as_text <- \(text) {
+    gsub("([[:punct:]])", "\\\\\\1", gsub("\\s+", " ", text), perl = TRUE)
+  }
+  rows <- utils::head(shown$table, shown$n)
+  cells <- lapply(table_cells(rows), as_text)
+  table <- knitr::kable(
+    list2DF(cells),
+    "pipe",
+    col.names = as_text(names(rows)),
+    align = ifelse(vapply(rows, is.numeric, NA), "r", "l"),
+    escape = FALSE
+  )
+  writeLines(shown$lines)
+  knitr::asis_output(paste(
+    c("", "", table, "", rows_left(shown$table, shown$n), ""),
+    collapse = "\n"
+  ))
+}
+
+table_cells <- function(table) {
+  lapply(table, function(column) {
+    text <- if (is.double(column)) {
+      formatC(column, digits = 3, format = "fg")
+    } else {
+      as.character(column)
+    }
+    replace(trimws(text), is.na(column), "")
+  })
+}
+
+heading <- function(x, title, ...) {
   sizes <- glance_sizes(x)
   runs <- if (sizes$runs > 1) {
     paste(
@@ -16,14 +74,16 @@ print_heading <- function(x, title, ...) {
     count_of(sizes$voxels, "voxel"),
     if (unused > 0) paste(format_count(unused), "more left out")
   )
-  writeLines(c(paste0("<", title, ">"), paste(data, collapse = ", "), ...))
+  c(paste0("<", title, ">"), paste(data, collapse = ", "), ...)
 }
 
 print_rows <- function(table, n = 10) {
   print(utils::head(table, n), digits = 3, row.names = FALSE)
-  if (nrow(table) > n) {
-    writeLines(paste("... and", nrow(table) - n, "more in tidy()"))
-  }
+  writeLines(rows_left(table, n))
+}
+
+rows_left <- function(table, n) {
+  paste("... and", nrow(table) - n, "more in tidy()")[nrow(table) > n]
 }
 
 format_percent <- function(share) sprintf("%.1f%%", 100 * share)
@@ -33,10 +93,10 @@ format_range <- function(x) {
 }
 
 #' @export
-print.neuroica_study <- function(x, ...) {
+overview.neuroica_study <- function(x) {
   runs <- x$runs
   grid <- x$space$grid
-  print_heading(
+  lines <- heading(
     x,
     "fMRI study",
     if (is_volume(grid)) {
@@ -51,6 +111,22 @@ print.neuroica_study <- function(x, ...) {
     } else if (is_cifti(grid)) {
       "Grid: CIFTI"
     },
+    describe_runs(x),
+    if (length(x$participants) > 0) {
+      paste("Participants:", toString(names(x$participants)))
+    }
+  )
+  new_overview(lines, if (!is.null(runs[["dropped"]])) run_summary(runs))
+}
+
+run_summary <- function(runs) {
+  dull <- c("path", "task", "tr", "tr_source", "baseline", "voxels")
+  Filter(\(column) !all(column %in% c(0, NA)), runs[!names(runs) %in% dull])
+}
+
+describe_runs <- function(study) {
+  runs <- study$runs
+  c(
     if (!all(is.na(runs$tr))) {
       sources <- toString(unique(stats::na.omit(runs$tr_source)))
       sprintf("Repetition time: %s s (%s)", format_range(runs$tr), sources)
@@ -60,24 +136,13 @@ print.neuroica_study <- function(x, ...) {
         "Rescaled to percent of baseline (%s)",
         format_range(runs$baseline)
       )
-    } else if (x$rescale) {
+    } else if (study$rescale) {
       "Not rescaled: the data have no baseline"
     } else {
       "Not rescaled"
     },
-    describe_cleaning(x),
-    if (length(x$participants) > 0) {
-      paste("Participants:", toString(names(x$participants)))
-    }
+    describe_cleaning(study)
   )
-  if (!is.null(runs[["dropped"]])) {
-    shown <- Filter(\(column) !all(column %in% c(0, NA)), runs)
-    print_rows(shown[
-      !names(shown) %in%
-        c("path", "task", "tr", "tr_source", "baseline", "voxels")
-    ])
-  }
-  invisible(x)
 }
 
 describe_cleaning <- function(study) {
@@ -114,15 +179,13 @@ explained <- function(fit) {
 }
 
 #' @export
-print.neuroica_pca <- function(x, ...) {
-  print_heading(x, "PCA", explained(x))
-  print_rows(tidy(x))
-  invisible(x)
+overview.neuroica_pca <- function(x) {
+  new_overview(heading(x, "PCA", explained(x)), tidy(x))
 }
 
 #' @export
-print.neuroica_k <- function(x, ...) {
-  print_heading(
+overview.neuroica_k <- function(x) {
+  lines <- heading(
     x,
     "Number of components",
     sprintf(
@@ -142,14 +205,13 @@ print.neuroica_k <- function(x, ...) {
       )
     )
   )
-  print_rows(tidy(x), x$k + 3)
-  invisible(x)
+  new_overview(lines, tidy(x), x$k + 3)
 }
 
 #' @export
-print.neuroica_ica <- function(x, ...) {
+overview.neuroica_ica <- function(x) {
   options <- x$options
-  print_heading(
+  lines <- heading(
     x,
     paste0(if (x$is_group) "Group ICA, " else "ICA, ", options$domain),
     explained(x),
@@ -163,26 +225,29 @@ print.neuroica_ica <- function(x, ...) {
       count_of(x$iterations, "iteration")
     )
   )
-  print_rows(tidy(x))
-  invisible(x)
+  new_overview(lines, tidy(x))
 }
 
 #' @export
-print.neuroica_dual <- function(x, ...) {
-  print_heading(
-    x,
-    if (x$method == "guided") "Guided ICA" else "Dual regression",
-    paste(
-      count_of(x$k, "network"),
-      if (x$normalize) "with maps that carry amplitude" else "not normalised",
-      sep = ", "
+overview.neuroica_dual <- function(x) {
+  scaling <- if (is.na(x$normalize)) {
+    "read from FSL's folder"
+  } else if (x$normalize) {
+    "with maps that carry amplitude"
+  } else {
+    "not normalised"
+  }
+  new_overview(
+    heading(
+      x,
+      if (x$method == "guided") "Guided ICA" else "Dual regression",
+      toString(c(count_of(x$k, "network"), scaling))
+    ),
+    new_table(
+      component = x$components,
+      mean_amplitude = unname(colMeans(x$amplitude))
     )
   )
-  print_rows(new_table(
-    component = x$components,
-    mean_amplitude = unname(colMeans(x$amplitude))
-  ))
-  invisible(x)
 }
 
 #' @export

@@ -1,0 +1,132 @@
+#' @rdname autoplot
+#' @exportS3Method ggplot2::autoplot
+autoplot.neuroica_study <- function(
+  object,
+  type = c("quality", "mask", "motion"),
+  anatomy = NULL,
+  ...
+) {
+  check_no_dots(...)
+  type <- check_choice(type, c("quality", "mask", "motion"), "type")
+  motion <- plot_motion(history_of(check_version(object))$study)
+  if (type == "motion") {
+    return(
+      motion %||% abort_input("The study has no motion or censoring to draw.")
+    )
+  }
+  mask <- plot_mask(object, anatomy)
+  if (type == "mask" || is.null(motion)) {
+    mask
+  } else {
+    stacked(mask, motion, c(5, 4))
+  }
+}
+
+plot_mask <- function(x, anatomy) {
+  look <- map_look(x, "mosaic", anatomy)
+  caption <- paste(count_of(length(x$space$used), "voxel"), "used.")
+  if (is.null(look$frame)) {
+    mean <- t(finite_or_zero(look$mean))
+    return(plot_profiles(mean, x$space, caption, "Mean"))
+  }
+  is_used <- seq_along(x$space$voxels) %in% x$space$used
+  outline <- function(i, columns) {
+    inside <- matrix(is_used[columns] %in% TRUE, nrow(columns))
+    padded <- rbind(FALSE, cbind(FALSE, inside, FALSE), FALSE)
+    beside <- \(down, right) {
+      padded[down + seq_len(nrow(inside)), right + seq_len(ncol(inside))]
+    }
+    within <- beside(0, 1) & beside(2, 1) & beside(1, 0) & beside(1, 2)
+    ifelse(inside & !within, ink[["orange"]], NA_character_)
+  }
+  plot_slices(
+    look,
+    central_column(look$frame),
+    "",
+    outline,
+    paste("The line is the mask's edge:", caption)
+  )
+}
+
+# NULL if the study knows of no motion and lost no volume.
+plot_motion <- function(study) {
+  volumes <- motion_table(study)
+  if (all(is.na(volumes$displacement)) && !any(volumes$censored)) {
+    return(NULL)
+  }
+  as_lines <- nlevels(volumes$panel) <= 8 && !all(is.na(volumes$displacement))
+  name <- "Framewise displacement (mm)"
+  figure <- if (as_lines) {
+    volumes$mark <- finite_or_zero(volumes$displacement)
+    chart(volumes, ggplot2::aes(.data$volume, .data$displacement)) +
+      ggplot2::geom_hline(
+        yintercept = c(study$options$scrub_fd, numeric()),
+        linetype = "dashed",
+        colour = ink[["grey"]]
+      ) +
+      ggplot2::geom_line(
+        colour = ink[["blue"]],
+        linewidth = 0.3,
+        na.rm = TRUE
+      ) +
+      panels(volumes, strip.position = "right") +
+      ggplot2::theme(strip.text.y = ggplot2::element_text(angle = 0)) +
+      ggplot2::expand_limits(y = 0) +
+      ggplot2::ylab(name)
+  } else {
+    volumes$mark <- volumes$panel
+    chart(volumes, ggplot2::aes(.data$volume, .data$panel)) +
+      ggplot2::geom_raster(ggplot2::aes(fill = .data$displacement)) +
+      ggplot2::scale_fill_gradient(
+        name,
+        low = "#EEF4FA",
+        high = "#08306B",
+        na.value = "grey90",
+        n.breaks = 4,
+        limits = c(0, max(0.1, volumes$displacement, na.rm = TRUE))
+      ) +
+      ggplot2::scale_y_discrete(
+        NULL,
+        limits = rev,
+        guide = ggplot2::guide_axis(check.overlap = TRUE)
+      )
+  }
+  figure + count_axis("Volume") + censoring_marks(volumes[volumes$censored, ])
+}
+
+censoring_marks <- function(censored) {
+  if (nrow(censored) > 0) {
+    list(
+      ggplot2::geom_point(
+        ggplot2::aes(y = .data$mark, shape = "Censored or dropped"),
+        censored,
+        colour = ink[["red"]],
+        size = 1.2
+      ),
+      ggplot2::scale_shape_manual(NULL, values = 4)
+    )
+  }
+}
+
+motion_table <- function(study) {
+  runs <- study$runs
+  each <- function(field) {
+    unlist(lapply(seq_len(nrow(runs)), function(i) {
+      field(study$motion[[i]], seq_len(runs$volumes[i]))
+    }))
+  }
+  new_table(
+    panel = rep(in_order(run_names(runs)), runs$volumes),
+    volume = each(\(motion, volumes) volumes),
+    displacement = each(\(motion, volumes) {
+      motion$displacement %||% (NA_real_ * volumes)
+    }),
+    censored = each(\(motion, volumes) !volumes %in% (motion$kept %||% volumes))
+  )
+}
+
+run_names <- function(runs) {
+  names <- row_labels(runs)
+  number <- stats::ave(seq_along(names), names, FUN = seq_along)
+  ifelse(names %in% names[number > 1], paste(names, "run", number), names)
+}

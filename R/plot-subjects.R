@@ -1,0 +1,191 @@
+#' @rdname autoplot
+#' @exportS3Method ggplot2::autoplot
+autoplot.neuroica_dual <- function(
+  object,
+  type = NULL,
+  component = NULL,
+  by = NULL,
+  subject = NULL,
+  session = NULL,
+  view = c("peak", "mosaic"),
+  anatomy = NULL,
+  threshold = NULL,
+  run = NULL,
+  ...
+) {
+  check_no_dots(...)
+  x <- check_version(object)
+  type <- choose_type(type, c("amplitude", component_types), component)
+  rows <- drawn_components(x, component)
+  if (type == "amplitude") {
+    return(plot_subject_values(x, rows, "amplitude", "Amplitude", by))
+  }
+  unit <- if (!is.null(subject)) {
+    find_subject(x$subjects, in_session(x$subjects, session), subject)
+  }
+  maps <- function() {
+    values <- if (is.null(unit)) {
+      x$networks[rows, , drop = FALSE]
+    } else {
+      with_unused(subject_maps(x, unit)[rows, , drop = FALSE], x$space)
+    }
+    whose <- if (!is.null(unit)) paste(" in", row_labels(x$subjects)[unit])
+    titles <- paste0("Component ", x$components[rows], whose)
+    plot_strong_voxels(
+      values,
+      map_look(x, view, anatomy),
+      titles,
+      "Weight",
+      threshold
+    )
+  }
+  first_run <- match(unit %||% 1, subject_units(x$runs)$of_run)
+  plot_components(x, type, rows, maps, run %||% first_run)
+}
+
+#' @rdname autoplot
+#' @exportS3Method ggplot2::autoplot
+autoplot.neuroica_task <- function(object, component = NULL, by = NULL, ...) {
+  check_no_dots(...)
+  rows <- drawn_components(check_version(object), component)
+  plot_subject_values(object, rows, "estimate", "Estimate", by %||% "condition")
+}
+
+first_grouping <- function(participants) {
+  is_grouping <- \(x) {
+    !is.numeric(x) && length(unique(stats::na.omit(x))) %in% 2:6
+  }
+  names(Filter(is_grouping, participants))[1]
+}
+
+# A point for each subject and component, by a factor or along a number.
+plot_subject_values <- function(x, rows, column, name, by) {
+  table <- tidy(x)
+  by <- by %||% first_grouping(c(x$participants, x$subjects[-1]))
+  groups <- if (!isTRUE(is.na(by)) && !is.null(by)) {
+    table_column(table, check_id(by, names(table), "by"), "The result")
+  }
+  data <- new_table(
+    component = factor(table$component, x$components[rows]),
+    value = table[[column]],
+    group = groups %||% ""
+  )
+  data$panel <- if (
+    !identical(by, "condition") &&
+      !is.null(table[["condition"]]) &&
+      column == "estimate"
+  ) {
+    in_order(table$condition)
+  }
+  data <- data[!is.na(data$component) & !is.na(data$value), ]
+  figure <- if (is.numeric(groups)) {
+    along_number(data, by)
+  } else {
+    by_group(data, by, !is.null(groups))
+  }
+  figure + ggplot2::ylab(name)
+}
+
+per_component <- function(data, scales) {
+  levels(data$component) <- paste("Component", levels(data$component))
+  chart(data, ggplot2::aes(.data$group, .data$value)) +
+    ggplot2::scale_y_continuous(n.breaks = 4) +
+    ggplot2::facet_wrap(
+      intersect(c("component", "panel"), names(data)),
+      scales = scales
+    )
+}
+
+along_number <- function(data, by) {
+  per_component(data, "free_y") +
+    ggplot2::geom_point(colour = ink[["blue"]], size = 1, na.rm = TRUE) +
+    ggplot2::xlab(by)
+}
+
+by_group <- function(data, by, has_legend) {
+  data$group <- factor(data$group)
+  if (nlevels(data$group) > 4) {
+    return(
+      per_component(data, "fixed") +
+        ggplot2::geom_boxplot(
+          colour = ink[["blue"]],
+          outlier.shape = NA,
+          linewidth = 0.3
+        ) +
+        ggplot2::geom_point(colour = ink[["blue"]], size = 0.6, alpha = 0.6) +
+        ggplot2::coord_flip() +
+        ggplot2::xlab(by)
+    )
+  }
+  dodge <- ggplot2::position_dodge(0.8)
+  chart(
+    data,
+    ggplot2::aes(.data$component, .data$value, colour = .data$group)
+  ) +
+    ggplot2::geom_boxplot(
+      position = dodge,
+      width = 0.7,
+      outlier.shape = NA,
+      linewidth = 0.3
+    ) +
+    ggplot2::geom_point(position = dodge, size = 0.9, alpha = 0.6) +
+    ggplot2::scale_colour_manual(
+      if (has_legend) by,
+      values = inks(nlevels(data$group)),
+      guide = if (has_legend) "legend" else "none"
+    ) +
+    panels(data) +
+    ggplot2::xlab("Component")
+}
+
+#' @rdname autoplot
+#' @exportS3Method ggplot2::autoplot
+autoplot.neuroica_connectivity <- function(
+  object,
+  subject = NULL,
+  session = NULL,
+  ...
+) {
+  check_no_dots(...)
+  z <- as.matrix(object, subject = subject, session = session)
+  diag(z) <- NA
+  labels <- in_order(rownames(z))
+  data <- new_table(row = labels[row(z)], column = labels[col(z)], z = c(z))
+  limit <- max(abs(z[is.finite(z)]), 1e-3)
+  guide <- \(...) ggplot2::guide_axis(check.overlap = TRUE, ...)
+  chart(data, ggplot2::aes(.data$column, .data$row, fill = .data$z)) +
+    ggplot2::geom_raster() +
+    ggplot2::scale_fill_gradient2(
+      "Fisher z",
+      low = "#08519C",
+      high = "#A63603",
+      na.value = "grey80",
+      limits = c(-limit, limit)
+    ) +
+    ggplot2::scale_x_discrete(
+      guide = if (is.character(object$components)) {
+        guide(angle = 45)
+      } else {
+        guide()
+      }
+    ) +
+    ggplot2::scale_y_discrete(limits = rev, guide = guide()) +
+    ggplot2::coord_fixed(expand = FALSE) +
+    ggplot2::labs(
+      x = "Component",
+      y = "Component",
+      subtitle = paste0(
+        if (object$method == "partial") {
+          "Partial correlation"
+        } else {
+          "Correlation"
+        },
+        if (is.null(subject)) {
+          ", mean of the subjects"
+        } else {
+          paste(", subject", subject)
+        }
+      )
+    ) +
+    ggplot2::theme(legend.position = "right")
+}

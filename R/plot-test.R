@@ -1,0 +1,236 @@
+#' @rdname autoplot
+#' @exportS3Method ggplot2::autoplot
+autoplot.neuroica_test <- function(
+  object,
+  type = c("summary", "clusters", "null", "networks"),
+  component = NULL,
+  contrast = NULL,
+  alpha = 0.05,
+  clusters = 6,
+  view = c("peak", "mosaic"),
+  anatomy = NULL,
+  ...
+) {
+  check_no_dots(...)
+  x <- check_version(object)
+  type <- check_choice(
+    type,
+    c("summary", "clusters", "null", "networks"),
+    "type"
+  )
+  check_number(alpha, "alpha", max = 1)
+  rows <- chosen_rows(x, component, contrast)
+  if (type == "null") {
+    return(plot_null(x, alpha))
+  }
+  look <- map_look(x, view, anatomy)
+  if (type == "networks") {
+    return(plot_networks(x, rows, look))
+  }
+  found <- if (is.null(look$frame)) {
+    plot_features(x, rows, alpha)
+  } else {
+    plot_clusters(x, rows, alpha, look, check_count(clusters, "clusters"))
+  }
+  if (type == "clusters" || length(x$nulls) == 0) {
+    return(found)
+  }
+  stacked(found, plot_null(x, alpha), c(3, 1))
+}
+
+plot_networks <- function(x, rows, look) {
+  if (is.null(x$networks)) {
+    abort_input("Only a test of subjects' maps has networks to draw.")
+  }
+  own <- utils::head(unique(map_index(x)$component[rows]), 30)
+  titles <- paste("Component", x$components[own])
+  plot_strong_voxels(
+    x$networks[own, , drop = FALSE],
+    look,
+    titles,
+    "Weight",
+    NULL
+  )
+}
+
+statistic_name <- function(x, rows) {
+  is_f <- x$contrasts$df1[map_index(x)$contrast[rows]] > 1
+  paste(c("t", "F")[sort(unique(is_f + 1))], collapse = " or ")
+}
+
+map_titles <- function(x) {
+  paste0(if (!is.null(x$networks)) "Component ", map_labels(x))
+}
+
+plot_clusters <- function(x, rows, alpha, look, most) {
+  statistics <- \(rows) {
+    with_unused(x$maps$statistic[rows, , drop = FALSE], x$space)
+  }
+  if (is_circular(x)) {
+    rows <- utils::head(rows, 30)
+    return(
+      plot_strong_voxels(
+        statistics(rows),
+        look,
+        map_titles(x)[rows],
+        statistic_name(x, rows),
+        NULL
+      ) +
+        ggplot2::labs(subtitle = "A description only: the test is circular")
+    )
+  }
+  peaks <- test_peaks(x, alpha, rows)
+  if (nrow(peaks) == 0) {
+    caption <- paste0(nothing_significant(x$maps$p[rows, ], alpha), ".")
+    return(plot_maps(0 * statistics(1), look, "", "", caption))
+  }
+  total <- nrow(peaks)
+  peaks <- peaks[order(peaks[, "p"], -peaks[, "size"]), , drop = FALSE]
+  # A mosaic shows all of a map's clusters at once.
+  is_mosaic <- look$view == "mosaic"
+  peaks <- utils::head(
+    peaks[!is_mosaic | !duplicated(peaks[, "row"]), , drop = FALSE],
+    most
+  )
+  own <- peaks[, "row"]
+  significant <- with_unused(x$maps$p[own, , drop = FALSE] <= alpha, x$space)
+  details <- sprintf(
+    " (%s, p = %.2g)",
+    vapply(peaks[, "size"], count_of, "", "voxel"),
+    peaks[, "p"]
+  )
+  plot_maps(
+    statistics(own) * significant,
+    look,
+    paste0(map_titles(x)[own], if (!is_mosaic) details),
+    statistic_name(x, own),
+    paste0(
+      sprintf("Shown where the corrected p is %g or less.", alpha),
+      if (!is_mosaic && total > most) {
+        sprintf(" The first %d of %d clusters.", most, total)
+      }
+    ),
+    x$space$used[peaks[, "column"]]
+  )
+}
+
+# Few features are named, and many are drawn along their columns.
+plot_features <- function(x, rows, alpha) {
+  smallest <- apply(x$maps$p[rows, , drop = FALSE], 1, min)
+  rows <- sort(utils::head(rows[order(smallest)], 8))
+  voxels <- used_voxels(x$space)
+  verdicts <- c(
+    sprintf("Corrected p \u2264 %g", alpha),
+    "Not significant",
+    "Not tested"
+  )
+  p <- c(t(x$maps$p[rows, , drop = FALSE]))
+  data <- new_table(
+    panel = rep(
+      in_order(make.unique(map_titles(x)[rows])),
+      each = length(voxels)
+    ),
+    column = voxels,
+    value = c(t(x$maps$statistic[rows, , drop = FALSE])),
+    verdict = factor(verdicts[ifelse(is.na(p), 3, 1 + (p > alpha))], verdicts)
+  )
+  figure <- if (!is.null(x$features) || length(voxels) <= 40) {
+    named_features(data, x)
+  } else {
+    chart(data, ggplot2::aes(.data$column, .data$value)) +
+      column_axis(x$space) +
+      ggplot2::geom_point(
+        ggplot2::aes(colour = .data$verdict),
+        size = if (length(voxels) > 2000) 0.1 else 1
+      ) +
+      ggplot2::ylab(statistic_name(x, rows))
+  }
+  figure +
+    ggplot2::scale_colour_manual(
+      NULL,
+      values = stats::setNames(ink[c("red", "grey", "blue")], verdicts),
+      guide = ggplot2::guide_legend(override.aes = list(size = 2))
+    ) +
+    panels(data) +
+    ggplot2::labs(subtitle = if (length(rows) == 1) map_titles(x)[rows])
+}
+
+named_features <- function(data, x) {
+  columns <- unique(data$column[order(-abs(data$value))])
+  shown <- sort(utils::head(columns, 30))
+  data <- data[data$column %in% shown, ]
+  labels <- as.character(column_labels(shown, x$space$grid))
+  data$feature <- factor(data$column, rev(shown), rev(make.unique(labels)))
+  chart(
+    data,
+    ggplot2::aes(.data$value, .data$feature, colour = .data$verdict)
+  ) +
+    ggplot2::geom_linerange(
+      ggplot2::aes(xmin = 0, xmax = .data$value),
+      show.legend = FALSE
+    ) +
+    ggplot2::geom_point(size = 2) +
+    ggplot2::labs(
+      x = statistic_name(x, seq_len(nrow(x$maps$p))),
+      y = NULL,
+      caption = if (length(columns) > 30) {
+        sprintf("The 30 strongest of %d.", length(columns))
+      }
+    )
+}
+
+# A score above this has a corrected p of `alpha` or less under every null.
+critical_score <- function(nulls, alpha) {
+  max(vapply(
+    nulls,
+    function(null) {
+      c(-Inf, null$maxima, Inf)[1 + null$n - floor(alpha * null$n + 1e-9)]
+    },
+    0
+  ))
+}
+
+plot_null <- function(x, alpha) {
+  if (length(x$nulls) == 0) {
+    abort_input("This test holds no null to draw.")
+  }
+  maxima <- lapply(x$nulls, \(null) null$maxima)
+  data <- new_table(
+    null = rep(in_order(vapply(x$nulls, describe_null, "")), lengths(maxima)),
+    maximum = unlist(maxima)
+  )
+  tested <- !is.na(x$maps$p)
+  marks <- new_table(
+    at = c(critical_score(x$nulls, alpha), max(x$maps$score[tested])),
+    mark = in_order(c(sprintf("Threshold for %g", alpha), "Largest observed"))
+  )
+  marks <- marks[is.finite(marks$at), ]
+  ends <- range(data$maximum, marks$at)
+  is_far <- ends[1] > 0 && ends[2] > 5 * stats::median(data$maximum)
+  chart(data, ggplot2::aes(.data$maximum)) +
+    ggplot2::geom_histogram(
+      ggplot2::aes(fill = .data$null),
+      bins = 80,
+      position = "identity",
+      alpha = 0.55
+    ) +
+    ggplot2::geom_vline(
+      ggplot2::aes(xintercept = .data$at, linetype = .data$mark),
+      marks,
+      key_glyph = "path"
+    ) +
+    ggplot2::scale_x_continuous(
+      paste("Maximum", score_names[[x$options$method]], "of the family"),
+      transform = if (is_far) "log10" else "identity"
+    ) +
+    ggplot2::scale_fill_manual(
+      NULL,
+      values = unname(ink[c("blue", "orange")])
+    ) +
+    ggplot2::scale_linetype_manual(
+      NULL,
+      values = stats::setNames(c("dashed", "solid"), levels(marks$mark))
+    ) +
+    ggplot2::ylab("Shuffles") +
+    ggplot2::theme(legend.position = "right")
+}

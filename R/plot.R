@@ -1,0 +1,116 @@
+#' Plot a study or a result
+#'
+#' `autoplot()` returns a ggplot, to which layers and themes can be added, and
+#' `plot()` draws it. A figure of several panels is a patchwork, and `type`
+#' picks one of them.
+#'
+#' | Result | `type`, the default first |
+#' |---|---|
+#' | A study | `"quality"`, which is its `"mask"` and its `"motion"` and
+#' censoring |
+#' | A PCA | `"scree"`, `"maps"`, `"time_courses"`, `"spectra"`, `"card"` |
+#' | [choose_k()] | `"scree"`, with its null |
+#' | An ICA | `"maps"`, `"time_courses"`, `"spectra"`, `"stability"`, `"card"` |
+#' | A dual regression | `"amplitude"`, `"maps"`, `"time_courses"`, `"spectra"`,
+#' `"card"` |
+#' | Connectivity | `"matrix"` |
+#' | A task | `"estimate"` |
+#' | [reproducibility()] | `"reproducibility"` |
+#' | A test | `"summary"`, which is its `"clusters"` and its `"null"`;
+#' `"networks"` |
+#'
+#' A card is one component's map, time course and spectrum, and is the default
+#' when one `component` is given. Temporal ICA shows its time courses by
+#' default.
+#'
+#' @section Maps:
+#' Slices follow the image's own axes, turned so that the subject's left is on
+#' the left whatever the storage order. Coordinates are in millimetres. Sides
+#' are not marked if the header has no orientation. Maps with no 3-D grid are
+#' drawn whole, as a profile along their columns, with CIFTI's structures named.
+#'
+#' @param object,x A study or a result.
+#' @param type What to draw: see the table.
+#' @param component The components to draw. `NULL` is the first 30, or for a
+#'   test all.
+#' @param view Three slices through each map's `"peak"`, or a `"mosaic"` of
+#'   axial slices.
+#' @param anatomy An image in the data's space, on any grid, to draw maps over.
+#'   `NULL` is the mean image.
+#' @param threshold Hide the voxels of a smaller size. `NULL` is
+#'   [threshold_maps()]'s mixture for an ICA's z maps, and else twice the map's
+#'   standard deviation.
+#' @param run The run whose time courses to draw. Spectra are means over all.
+#' @param null For a PCA, a result of [choose_k()] to mark on the scree.
+#' @param by The participants' column to draw amplitudes or estimates by. `NULL`
+#'   is the first with two to six labels.
+#' @param subject,session Whose maps or matrix to draw, in place of the group's.
+#' @param contrast,alpha A test's contrast, and its family-wise level.
+#' @param clusters The most clusters to draw.
+#' @param ... For `plot()`, the arguments of `autoplot()`.
+#' @return A ggplot, which `plot()` returns invisibly.
+#' @name autoplot
+#' @rawNamespace export(autoplot)
+#' @examples
+#' study <- simulate_study(4, 60, k = 3, seed = 1)
+#' networks <- group_ica(study, k = 3, seed = 1)
+#' plot(networks, component = 1)
+#' autoplot(dual_regression(study, networks)) + ggplot2::ggtitle("Amplitudes")
+NULL
+
+#' @rdname autoplot
+#' @export
+plot.neuroica <- function(x, ...) {
+  figure <- ggplot2::autoplot(x, ...)
+  print(figure)
+  invisible(figure)
+}
+
+#' @export
+plot.neuroica_reproducibility <- plot.neuroica
+
+# Okabe and Ito's colours, which differ under all common colour blindness.
+ink <- c(
+  blue = "#0072B2",
+  red = "#D55E00",
+  green = "#009E73",
+  purple = "#CC79A7",
+  orange = "#E69F00",
+  grey = "#8C8C8C"
+)
+
+inks <- function(n) unname(ink[seq_len(n)])
+
+chart <- function(data, mapping) {
+  ggplot2::ggplot(data, mapping) +
+    ggplot2::theme_minimal(base_size = 10) +
+    ggplot2::theme(
+      panel.grid.minor = ggplot2::element_blank(),
+      plot.background = ggplot2::element_rect(fill = "white", colour = NA),
+      legend.position = "bottom"
+    )
+}
+
+# Counts have no ticks between them.
+whole_breaks <- function(limits) {
+  breaks <- pretty(limits)
+  breaks[breaks == round(breaks)]
+}
+
+count_axis <- function(name) {
+  ggplot2::scale_x_continuous(name, breaks = whole_breaks)
+}
+
+in_order <- function(labels) factor(labels, unique(labels))
+
+# One panel for each level of the data's `panel`, if it has several.
+panels <- function(data, ...) {
+  n <- nlevels(data$panel)
+  if (n > 1) ggplot2::facet_wrap("panel", ncol = ceiling(n / 8), ...)
+}
+
+# The slices keep their shape, and must not narrow the chart below them.
+stacked <- function(top, bottom, heights) {
+  top <- patchwork::wrap_elements(full = top)
+  patchwork::wrap_plots(top, bottom, ncol = 1, heights = heights)
+}

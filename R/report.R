@@ -1,0 +1,123 @@
+#' Write a report
+#'
+#' Writes one HTML page that needs no other file and no network. It holds the
+#' result's tables and figures, a card for each component, the study's quality
+#' summary, a methods paragraph with references, and the seeds and versions. It
+#' names runs by their IDs, and not by their paths.
+#'
+#' @section Your own template:
+#' The page is made by knitr and litedown, without pandoc, from
+#' `system.file("report", "report.Rmd", package = "neuroica")`. Copy that file,
+#' change it, and pass it as `template`. Its code sees the result as `x`, and
+#' `report`, a list of functions that each write one part as HTML.
+#'
+#' In a knitr or Quarto document of your own, a result prints with its table in
+#' Markdown, and [autoplot()] gives the figures.
+#'
+#' @param x A study or any result, such as a fit, a dual regression or a test.
+#' @param path The file, which ends in `.html`. Missing folders are made.
+#' @param title The page's title.
+#' @param template The path of an R Markdown file, in place of the package's.
+#' @inheritParams autoplot
+#' @inheritParams write_maps
+#' @return The path, invisibly.
+#' @export
+#' @examples
+#' fit <- fit_ica(lab_data()$run, k = 2, seed = 1)
+#' write_report(fit, tempfile(fileext = ".html"))
+write_report <- function(
+  x,
+  path,
+  title = NULL,
+  anatomy = NULL,
+  template = NULL,
+  overwrite = FALSE
+) {
+  if (!inherits(x, "neuroica")) {
+    abort_input("{.arg x} must be a study or a result, not {describe(x)}.")
+  }
+  path <- check_path(path, "path")
+  if (!has_suffix(path, "\\.html?$")) {
+    abort_input("{.arg path} must end in .html, unlike {.file {path}}.")
+  }
+  if (!is.null(title) && !rlang::is_string(title)) {
+    abort_input("{.arg title} must be one string, not {describe(title)}.")
+  }
+  template <- check_path(
+    template %||% system.file("report", "report.Rmd", package = "neuroica"),
+    "template"
+  )
+  source <- readLines(require_file(template), warn = FALSE, encoding = "UTF-8")
+  summary <- overview(check_version(x))$lines
+  title <- title %||% trimws(gsub("^<|>", "", summary[1]))
+  anatomy <- read_anatomy(anatomy, x$space$grid)
+  parts <- report_parts(x, title, summary[-1], anatomy)
+  write <- function(i, draft) {
+    write_text(
+      render_page(source, list(x = x, report = parts), title),
+      draft,
+      path
+    )
+  }
+  write_files(path, write, overwrite)
+}
+
+render_page <- function(source, objects, title) {
+  figures <- tempfile("neuroica-report-", tempdir(check = TRUE))
+  on.exit(unlink(figures, recursive = TRUE, expand = FALSE))
+  make_folder(figures)
+  markdown <- file.path(figures, "report.md")
+  with_fresh_knitr({
+    # With NA, progress and warnings go to the console and not into the page.
+    knitr::opts_chunk$set(
+      error = FALSE,
+      message = NA,
+      warning = NA,
+      fig.path = file.path(figures, "")
+    )
+    knitr::render_markdown()
+    knitr::knit(
+      text = source,
+      output = markdown,
+      envir = list2env(objects, parent = globalenv()),
+      quiet = TRUE
+    )
+  })
+  style <- readLines(system.file("report", "report.css", package = "neuroica"))
+  # The empty icon keeps a browser from asking for one.
+  head <- c('<link rel="icon" href="data:,">', "<style>", style, "</style>")
+  rlang::local_options(litedown.html.template = TRUE)
+  page <- litedown::mark(
+    text = readLines(markdown, encoding = "UTF-8"),
+    output = "html",
+    # These two would load scripts from the network.
+    options = list(
+      js_math = FALSE,
+      js_highlight = FALSE,
+      embed_resources = "local"
+    ),
+    meta = list(
+      css = character(),
+      lang = "en",
+      `header-includes` = I(head),
+      `plain-title` = I(escape_html(title))
+    )
+  )
+  as.character(page)
+}
+
+# A report may be written from within a document that knitr is knitting.
+with_fresh_knitr <- function(code) {
+  settings <- list(
+    knitr::opts_chunk,
+    knitr::opts_knit,
+    knitr::knit_hooks,
+    knitr::opts_hooks,
+    knitr::knit_patterns
+  )
+  saved <- lapply(settings, \(setting) setting$get())
+  on.exit(Map(\(setting, values) setting$restore(values), settings, saved))
+  lapply(settings, \(setting) setting$restore())
+  knitr::pat_md()
+  code
+}

@@ -1,0 +1,27 @@
+destination: build/site
+
+template:
+  bootstrap: 5
+
+reference:
+  - title: Studies
+    contents: [fmri_study, find_runs, read_image, simulate_study, lab_data]
+  - title: Networks
+    contents:
+      [fit_pca, choose_k, fit_ica, threshold_maps, reproducibility,
+       match_components, denoise]
+  - title: Subjects
+    contents: [dual_regression, guided_ica, connectivity, fit_task]
+  - title: Inference
+    contents: [group_test, neuroica-test-results]
+  - title: Reading results
+    contents: [spatial_maps, neuroica-tidiers, fitted.neuroica_fit, autoplot]
+  - title: Writing results
+    contents: [write_report, write_maps, write_runs, write_fsl]
+  - title: Settings
+    contents: [neuroica-package, neuroica-clusters, engine_info]
+
+articles:
+  - title: Guides
+    navbar: ~
+    contents: [group-study, lab, cocktail-party, coming-from]

@@ -1,0 +1,58 @@
+# The bytes of a plot, drawn as a PNG.
+drawn <- function(x, ...) {
+  testthat::skip_if_not(capabilities("png"))
+  path <- tempfile(fileext = ".png")
+  withr::with_png(path, plot(x, ...), width = 500, height = 400)
+  readBin(path, "raw", file.size(path))
+}
+
+# An empty page takes a few hundred bytes.
+expect_draws <- function(x, ...) {
+  bytes <- testthat::expect_silent(drawn(x, ...))
+  testthat::expect_gt(length(bytes), 2000)
+}
+
+# The slices' pixels, and their labels.
+picture <- function(...) {
+  layers <- autoplot(...)$layers
+  list(
+    pixels = as.matrix(layers[[1]]$geom_params$raster),
+    text = layers[[2]]$geom_params$grob$picture$text
+  )
+}
+
+report_text <- function(x, ...) {
+  testthat::skip_if_not(capabilities("png"))
+  path <- write_report(x, tempfile(fileext = ".html"), ...)
+  page <- paste(readLines(path, encoding = "UTF-8"), collapse = "\n")
+  gsub("base64,[^\"]*", "", page)
+}
+
+# Subjects who move, with a stronger first network in patients.
+moving_study <- function(
+  ids = sprintf("sub-%02d", 1:12),
+  groups = c("control", "patient")
+) {
+  set.seed(1)
+  simulated <- simulate_study(
+    length(ids),
+    40,
+    c(14, 16, 12),
+    k = 2,
+    effect = 1,
+    seed = 1
+  )
+  motion <- lapply(ids, function(id) {
+    steps <- normals(40, 6) / 1000 + outer(1:40 == 20, 1:6 == 1)
+    stats::setNames(as.data.frame(apply(steps, 2, cumsum)), motion_columns)
+  })
+  fmri_study(
+    stats::setNames(lapply(seq_along(ids), as.matrix, x = simulated), ids),
+    as_image(simulated),
+    data.frame(subject = ids, group = groups, age = seq_along(ids)),
+    tr = 2,
+    confounds = motion,
+    scrub_fd = 0.5,
+    high_pass = 0.01
+  )
+}
