@@ -19,7 +19,7 @@ reference:
   - title: Writing results
     contents: [write_report, write_maps, write_runs, write_fsl]
   - title: Settings
-    contents: [neuroica-package, neuroica-clusters, engine_info]
+    contents: [neuroica-package, neuroica-limits, neuroica-clusters, engine_info]
 
 articles:
   - title: Guides

@@ -45,6 +45,14 @@ cpp_kernel_ica <- function(engine, basis, unmixing, contrast) {
     .Call(`_neuroica_cpp_kernel_ica`, engine, basis, unmixing, contrast)
 }
 
+cpp_system_memory <- function() {
+    .Call(`_neuroica_cpp_system_memory`)
+}
+
+cpp_free_space <- function(folder) {
+    .Call(`_neuroica_cpp_free_space`, folder)
+}
+
 cpp_test_map <- function(engine, responses, contrast, options, nulls) {
     .Call(`_neuroica_cpp_test_map`, engine, responses, contrast, options, nulls)
 }

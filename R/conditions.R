@@ -52,10 +52,13 @@ format_dim <- function(dim) {
 }
 
 format_count <- function(n) {
-  formatC(n, format = "d", big.mark = ",")
+  formatC(n, format = "f", digits = 0, big.mark = ",")
 }
 
 format_bytes <- function(n) {
+  if (is.infinite(n)) {
+    return("the machine's")
+  }
   format(structure(n, class = "object_size"), units = "auto", standard = "SI")
 }
 

@@ -6,15 +6,17 @@
 # NULL for memory.
 maps_folder <- function(study, n_units, k) {
   bytes <- 4 * (k + 1) * n_units * length(study$space$used)
-  if (bytes <= byte_limit("neuroica.maps_bytes", 4e9)) {
+  if (bytes <= min(byte_limit("neuroica.maps_bytes", 4e9), memory_limit())) {
     return(NULL)
   }
-  study$cache %||%
+  folder <- study$cache %||%
     abort_input(c(
       "The subjects' maps need {format_bytes(bytes)}.",
       i = "Give {.fn fmri_study} a {.arg cache} to keep them on disk, or raise
            {.code options(neuroica.maps_bytes)}."
     ))
+  require_space(bytes, folder)
+  folder
 }
 
 keep_maps <- function(packed, folder) {

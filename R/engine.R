@@ -30,12 +30,15 @@ session <- new.env(parent = emptyenv())
 
 # Calls a C++ function that takes the engine first. Shows its progress, and
 # turns its exceptions into the package's errors.
-core <- function(fun, ...) {
+core <- function(fun, ..., most_threads = Inf) {
   engine <- engine_info()
+  engine$threads <- max(1, min(engine$threads, floor(most_threads)))
+  engine$memory <- memory_limit()
   engine$report <- progress_reporter(environment())
   tryCatch(
     fun(engine, ...),
     `neuroica::InputError` = function(e) abort_input("{conditionMessage(e)}"),
+    `neuroica::MemoryError` = \(e) abort_memory(as.double(conditionMessage(e))),
     `std::bad_alloc` = function(e) {
       abort_input("There is not enough memory for these data.")
     }

@@ -95,6 +95,12 @@ fit_ica <- function(
       "Infomax has densities of its own, and takes no {.arg contrast}."
     )
   }
+  if (is_number(k) && k > max_ica_k) {
+    abort_input(
+      "The largest possible {.arg k} of an ICA is {format_count(max_ica_k)}, or
+       the data's rank if that is less."
+    )
+  }
   study <- as_study(x)
   fit <- run_ica(study, k %||% chosen_k(study, options$seed), options)
   if (!fit$converged) {

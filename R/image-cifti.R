@@ -10,8 +10,6 @@ is_cifti_header <- function(header) {
 }
 
 cifti_code <- 32
-# The densest standard mesh needs 3 MB.
-max_cifti_xml <- 5e7
 
 # The grid and the repetition time.
 cifti_layout <- function(path, header, dim) {

@@ -43,16 +43,6 @@ require_file <- function(path) {
   path
 }
 
-require_size <- function(path, limit) {
-  if (file.size(path) > limit) {
-    sizes <- lapply(c(file.size(path), limit), format_bytes)
-    abort_file(
-      path,
-      sprintf("it has %s, and the limit is %s", sizes[[1]], sizes[[2]])
-    )
-  }
-}
-
 first_bytes <- function(path, n, gzip = FALSE) {
   con <- if (gzip) gzfile(path, "rb") else file(path, "rb", raw = TRUE)
   on.exit(close(con))
@@ -130,25 +120,3 @@ read_sidecar <- function(path) {
   )
   if (is.list(fields)) fields else list()
 }
-
-# The repetition time in a source's BIDS sidecar, or NA.
-sidecar_tr <- function(source) {
-  paths <- c(source$path, sub("\\.[dp]tseries(\\.nii)$", "\\1", source$path))
-  sidecars <- c(source$sidecar, vapply(unique(paths), companion, "", "json"))
-  sidecar <- unname(sidecars[!is.na(sidecars)][1])
-  if (is.na(sidecar)) {
-    return(NA_real_)
-  }
-  tr <- read_sidecar(sidecar)[["RepetitionTime"]]
-  if (!is.null(tr) && !is_plausible_tr(tr)) {
-    abort_file(
-      sidecar,
-      paste("its RepetitionTime must be in seconds, and is", describe(tr)),
-      "Correct it, or give {.arg tr}."
-    )
-  }
-  as.double(tr %||% NA)
-}
-
-# Anything longer is milliseconds taken for seconds.
-is_plausible_tr <- function(tr) is_number(tr) && tr > 0 && tr <= 60

@@ -86,6 +86,14 @@ parse_header <- function(bytes) {
       magic <- intToUtf8(pmax(header$magic[1:3], 1))
       header$is_nifti <- grepl("^n[+i][12]$", magic)
       header$endian <- endian
+      # NIfTI-2's magic ends in bytes that a transfer as text would change.
+      if (
+        size == 540 &&
+          any(header$magic[5:8] != c(13, 10, 26, 10)) &&
+          any(header$magic[5:8] != 0)
+      ) {
+        return(NULL)
+      }
       return(if (header$is_nifti || size == 348) header)
     }
   }

@@ -54,9 +54,6 @@ datatype_sizes <- c(
   `1280` = 8
 )
 
-# A whole brain at 0.35 mm has half as many.
-max_grid_size <- 2^28
-
 open_file <- function(path) {
   files <- image_files(path)
   header <- read_header(files$header)
@@ -155,13 +152,21 @@ header_dim <- function(header, path) {
   } else {
     first_three(dim)
   }
-  if (prod(volume) > max_grid_size) {
+  sizes <- c(
+    voxels = prod(volume),
+    volumes = prod(dim) / prod(volume),
+    values = prod(dim)
+  )
+  limits <- c(max_grid_size, max_volumes, max_values)
+  over <- match(TRUE, sizes > limits)
+  if (!is.na(over)) {
     abort_file(
       path,
       sprintf(
-        "its header claims %s voxels, and the limit is %s in all",
-        format_dim(volume),
-        format_count(max_grid_size)
+        "its header claims a size of %s, and the limit is %s %s",
+        format_dim(dim),
+        format_count(limits[over]),
+        names(sizes)[over]
       )
     )
   }
@@ -177,12 +182,12 @@ header_dim <- function(header, path) {
 value_offset <- function(header, files) {
   single <- files$header == files$values
   least <- if (single) header$sizeof_hdr + 4 else 0
-  # Some writers leave a single file's offset at 0.
-  offset <- if (header$vox_offset %in% 0) least else header$vox_offset
-  if (!is.finite(offset) || offset < least || (single && !header$is_nifti)) {
+  offset <- header$vox_offset
+  if (!is.finite(offset) || offset < 0 || (single && !header$is_nifti)) {
     abort_file(files$header, "its header is corrupt, and locates no values")
   }
-  floor(offset)
+  # By the standard, a single file's values never start within its header.
+  max(floor(offset), least)
 }
 
 value_scaling <- function(header, path) {
@@ -224,6 +229,8 @@ header_tr <- function(header) {
 
 # Voxels x volumes.
 image_values <- function(image) {
+  # The core's copy and R's.
+  require_memory(16 * image$parts[[1]]$n_values, paste("Reading", image$label))
   values <- core(cpp_read_values, image$parts[[1]])
   if (isTRUE(image$is_series_major)) {
     return(matrix(values, ncol = image$n_volumes, byrow = TRUE))

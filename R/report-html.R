@@ -1,25 +1,13 @@
-# The report's HTML. All text passes through escape_html(), and all HTML goes
-# out in raw blocks, so that nothing of a user's is ever read as Markdown or as
-# code.
+# The report's HTML. All text passes through escape_html().
 
 escape_html <- function(text) {
   text <- gsub("[[:cntrl:]]", " ", enc2utf8(text))
-  # litedown looks for the last two in the finished page.
-  entities <- c(
-    "&" = "&amp;",
-    "<" = "&lt;",
-    ">" = "&gt;",
-    '"' = "&quot;",
-    "$" = "&#36;",
-    "`" = "&#96;"
-  )
+  entities <- c("&" = "&amp;", "<" = "&lt;", ">" = "&gt;", '"' = "&quot;")
   for (symbol in names(entities)) {
     text <- gsub(symbol, entities[[symbol]], text, fixed = TRUE)
   }
   text
 }
-
-emit <- function(...) writeLines(c("", "```{=html}", ..., "```", ""))
 
 element <- function(name, html) {
   sprintf("<%s>%s</%s>", name, html, sub(" .*", "", name))
@@ -66,9 +54,17 @@ html_figure <- function(figure, description, height, width = 7.5) {
     res = 120
   )
   tryCatch(print(figure), finally = {
-    grDevices::dev.off()
+    try(grDevices::dev.off(), silent = TRUE)
     if (current > 1) grDevices::dev.set(current)
   })
+  # The device only warns of a full disk, and a whole PNG ends with this chunk.
+  bytes <- if (file.exists(path)) first_bytes(path, file.size(path))
+  if (!identical(utils::tail(bytes, 8)[1:4], charToRaw("IEND"))) {
+    abort_input(
+      "Can't draw the report's figures in {.file {tempdir()}}. Is the disk
+       full?"
+    )
+  }
   sprintf(
     '<img src="%s" alt="%s">',
     xfun::base64_uri(path),

@@ -4,25 +4,36 @@
 
 references <- c(
   "Ablin et al. 2018" = "Ablin P, Cardoso JF, Gramfort A (2018). Faster
-   independent component analysis by preconditioning with Hessian approximations. IEEE Transactions on Signal Processing 66, 4040-4049.",
+    independent component analysis by preconditioning with Hessian
+    approximations. IEEE Transactions on Signal Processing 66, 4040-4049.",
   "Beckmann and Smith 2004" = "Beckmann CF, Smith SM (2004). Probabilistic
-   independent component analysis for functional magnetic resonance imaging. IEEE Transactions on Medical Imaging 23, 137-152.",
+    independent component analysis for functional magnetic resonance imaging.
+    IEEE Transactions on Medical Imaging 23, 137-152.",
   "Bullmore et al. 1999" = "Bullmore ET, Suckling J, Overmeyer S, Rabe-Hesketh
-   S, Taylor E, Brammer MJ (1999). Global, voxel, and cluster tests, by theory and permutation, for a difference between two groups of structural MR images of the brain. IEEE Transactions on Medical Imaging 18, 32-42.",
-  "Du and Fan 2013" = "Du Y, Fan Y (2013). Group information guided ICA for fMRI
-   data analysis. NeuroImage 69, 157-197.",
+    S, Taylor E, Brammer MJ (1999). Global, voxel, and cluster tests, by theory
+    and permutation, for a difference between two groups of structural MR
+    images of the brain. IEEE Transactions on Medical Imaging 18, 32-42.",
+  "Du and Fan 2013" = "Du Y, Fan Y (2013). Group information guided ICA for
+    fMRI data analysis. NeuroImage 69, 157-197.",
   "Hyv\u00e4rinen 1999" = "Hyv\u00e4rinen A (1999). Fast and robust fixed-point
-   algorithms for independent component analysis. IEEE Transactions on Neural Networks 10, 626-634.",
+    algorithms for independent component analysis. IEEE Transactions on Neural
+    Networks 10, 626-634.",
   "MacKinnon and White 1985" = "MacKinnon JG, White H (1985). Some
-   heteroskedasticity-consistent covariance matrix estimators with improved finite sample properties. Journal of Econometrics 29, 305-325.",
-  "Nickerson et al. 2017" = "Nickerson LD, Smith SM, \u00d6ng\u00fcr D, Beckmann
-   CF (2017). Using dual regression to investigate network shape and amplitude in functional connectivity analyses. Frontiers in Neuroscience 11, 115.",
+    heteroskedasticity-consistent covariance matrix estimators with improved
+    finite sample properties. Journal of Econometrics 29, 305-325.",
+  "Nickerson et al. 2017" = "Nickerson LD, Smith SM, \u00d6ng\u00fcr D,
+    Beckmann CF (2017). Using dual regression to investigate network shape and
+    amplitude in functional connectivity analyses. Frontiers in Neuroscience
+    11, 115.",
   "Power et al. 2012" = "Power JD, Barnes KA, Snyder AZ, Schlaggar BL, Petersen
-   SE (2012). Spurious but systematic correlations in functional connectivity MRI networks arise from subject motion. NeuroImage 59, 2142-2154.",
+    SE (2012). Spurious but systematic correlations in functional connectivity
+    MRI networks arise from subject motion. NeuroImage 59, 2142-2154.",
   "Smith and Nichols 2009" = "Smith SM, Nichols TE (2009). Threshold-free
-   cluster enhancement: addressing problems of smoothing, threshold dependence and localisation in cluster inference. NeuroImage 44, 83-98.",
-  "Winkler et al. 2014" = "Winkler AM, Ridgway GR, Webster MA, Smith SM, Nichols
-   TE (2014). Permutation inference for the general linear model. NeuroImage 92, 381-397."
+    cluster enhancement: addressing problems of smoothing, threshold dependence
+    and localisation in cluster inference. NeuroImage 44, 83-98.",
+  "Winkler et al. 2014" = "Winkler AM, Ridgway GR, Webster MA, Smith SM,
+    Nichols TE (2014). Permutation inference for the general linear model.
+    NeuroImage 92, 381-397."
 )
 
 methods_text <- function(x) {
@@ -46,9 +57,10 @@ methods_text <- function(x) {
     if (!is.null(history$features)) feature_methods(history$features),
     if (inherits(x, "neuroica_test")) test_methods(x)
   )
-  paragraph <- paste(sentences, collapse = " ")
+  one_line <- \(text) gsub("\\s+", " ", text)
+  paragraph <- one_line(paste(sentences, collapse = " "))
   cited <- vapply(names(references), grepl, NA, paragraph, fixed = TRUE)
-  list(paragraph = paragraph, references = unname(references[cited]))
+  list(paragraph = paragraph, references = one_line(unname(references[cited])))
 }
 
 and_list <- function(items) {

@@ -1,7 +1,7 @@
 # The parts that a template can ask for. Each writes nothing where the result
 # has nothing for it.
 
-report_parts <- function(x, title, summary, anatomy) {
+report_parts <- function(x, title, summary, anatomy, emit) {
   history <- history_of(x)
   section <- function(name, html) {
     if (length(html) > 0) emit(text_element("h2", name), html)

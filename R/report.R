@@ -51,18 +51,26 @@ write_report <- function(
   summary <- overview(check_version(x))$lines
   title <- title %||% trimws(gsub("^<|>", "", summary[1]))
   anatomy <- read_anatomy(anatomy, x$space$grid)
-  parts <- report_parts(x, title, summary[-1], anatomy)
   write <- function(i, draft) {
-    write_text(
-      render_page(source, list(x = x, report = parts), title),
-      draft,
-      path
-    )
+    # Markdown must never see a user's text. So a part writes a comment in its
+    # place, and its HTML goes in once the page is converted.
+    parts <- new.env()
+    emit <- function(...) {
+      place <- sprintf("<!-- neuroica part %d -->", length(parts) + 1)
+      parts[[place]] <- c(...)
+      writeLines(c("", place, ""))
+    }
+    report <- report_parts(x, title, summary[-1], anatomy, emit)
+    parts[["<title>neuroica</title>"]] <- text_element("title", title)
+    page <- as.list(render_page(source, list(x = x, report = report)))
+    places <- page %in% names(parts)
+    page[places] <- mget(unlist(page[places]), parts)
+    write_text(unlist(page), draft, path)
   }
   write_files(path, write, overwrite)
 }
 
-render_page <- function(source, objects, title) {
+render_page <- function(source, objects) {
   figures <- tempfile("neuroica-report-", tempdir(check = TRUE))
   on.exit(unlink(figures, recursive = TRUE, expand = FALSE))
   make_folder(figures)
@@ -100,10 +108,10 @@ render_page <- function(source, objects, title) {
       css = character(),
       lang = "en",
       `header-includes` = I(head),
-      `plain-title` = I(escape_html(title))
+      `plain-title` = "neuroica"
     )
   )
-  as.character(page)
+  strsplit(page, "\n", fixed = TRUE)[[1]]
 }
 
 # A report may be written from within a document that knitr is knitting.

@@ -1,6 +1,6 @@
 # How a result came about, for its plots and its report. A result's `history`
 # has the steps before it, each NULL where it was not recorded:
-#   study     its runs, options, exclusions and each run's motion
+#   study     its runs, options, exclusions and each run's motion and timing
 #   mean      the mean image, over the space's voxels
 #   networks  where the networks came from
 #   subjects  how subjects' maps were found
@@ -28,7 +28,11 @@ study_step <- function(study) {
     list(
       n_voxels = length(study$space$used),
       motion = lapply(study$sources, function(source) {
-        list(displacement = source$displacement, kept = source$cleaning$kept)
+        list(
+          displacement = source$displacement,
+          kept = source$cleaning$kept,
+          start_time = source$start_time
+        )
       })
     )
   )

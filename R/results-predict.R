@@ -22,6 +22,10 @@
 fitted.neuroica_fit <- function(object, k = NULL, ...) {
   check_no_dots(...)
   maps <- spatial_maps(require_own_fit(object))
+  require_memory(
+    8 * ncol(maps) * nrow(object$time_courses),
+    "Rebuilding the data"
+  )
   kept <- seq_len(check_count(k %||% object$k, "k", min = 0, max = object$k))
   courses <- split_by_run(
     object$time_courses[, kept, drop = FALSE],

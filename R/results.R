@@ -2,9 +2,9 @@
 
 # Raise this when an object's fields change. Version 2 only added fields, and
 # their readers take NULL for "not recorded": `history`, `made_by`, a source's
-# `displacement`, a fit's `k_was_chosen`, a dual regression's `course_means` and
-# `error_factors`, and a contrast's `alternative`. So version 1 needs no
-# migration.
+# `displacement` and `start_time`, a fit's `k_was_chosen`, a dual regression's
+# `course_means` and `error_factors`, and a contrast's `alternative`. So version
+# 1 needs no migration.
 format_version <- 2L
 
 new_object <- function(class, ...) {

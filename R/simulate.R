@@ -48,6 +48,11 @@ simulate_study <- function(
   effect <- network_effects(effect, k)
   seed <- resolve_seed(seed)
 
+  held <- if (is.null(dir)) n_subjects else 1
+  require_memory(
+    8 * length(brain$voxels) * (k + held * as.double(n_volumes)),
+    "This study"
+  )
   ids <- sprintf("sub-%0*d", max(2, nchar(n_subjects)), seq_len(n_subjects))
   group <- factor(rep_len(c("control", "patient"), n_subjects))
   # Streams 0 and 1 serve the study, and each subject has the next two.

@@ -23,6 +23,12 @@ run_files <- function(sources, setting, folder, is_cache) {
   entries <- dir(folder, "\\.run$")
   files <- vapply(keys, cached_file, "", folder, entries, USE.NAMES = FALSE)
   wanted <- which(is.na(files))
+  volumes <- vapply(
+    sources[wanted],
+    \(s) length(s$cleaning$kept %||% seq_len(s$n_volumes)),
+    0L
+  )
+  require_space(stored_bytes(setting, sum(volumes), 1 / 5), folder)
   # An interrupt loses the batch at hand, and each batch ends with idle threads.
   size <- if (has_workers()) {
     1
@@ -93,13 +99,7 @@ entry_path <- function(folder, key, content) {
 store_batch <- function(batch, setting, folder, is_cache) {
   drafts <- draft_paths(rep(folder, length(batch$keys)))
   on.exit(unlink(drafts, expand = FALSE))
-  recipes <- Map(
-    \(source, draft) c(run_recipe(source, setting), path = enc2native(draft)),
-    batch$sources,
-    drafts
-  )
-  core(cpp_prepare_runs, recipes)
-  lapply(batch$sources, require_untouched)
+  prepare_runs(batch$sources, setting, drafts)
   paths <- if (is_cache) {
     entry_path(folder, batch$keys, drafts)
   } else {

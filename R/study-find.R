@@ -65,7 +65,7 @@ find_runs <- function(dir, task = NULL, space = NULL, ...) {
       NA_character_,
       companions(runs, files, "mask", c("space", "cohort", "res"))
     ),
-    sidecar = companions(runs, files, "sidecar")
+    sidecar = companions(runs, timing_files(files), "sidecar")
   )
 }
 
@@ -185,6 +185,17 @@ require_one_kind <- function(runs, filters) {
   if (length(twins) > 0) {
     abort_input("{.file {twins}} are the same run. Remove one.")
   }
+}
+
+# By BIDS's inheritance, a sidecar that does not state the timing leaves it to a
+# more general one.
+timing_files <- function(files) {
+  is_silent <- function(path) {
+    fields <- sidecar_or_null(path)
+    !is.null(fields) && !any(timing_keys %in% names(fields))
+  }
+  sidecars <- files[files$kind == "sidecar", , drop = FALSE]
+  sidecars[!vapply(sidecars$path, is_silent, NA), , drop = FALSE]
 }
 
 # For each run, the file of that kind with the most entities, all of which the

@@ -46,10 +46,7 @@ fill_store <- function(study) {
     )
     folder <- store_folder(study, !as_is)
     if (is.null(folder)) {
-      runs[!as_is] <- core(
-        cpp_prepare_runs,
-        lapply(sources[!as_is], run_recipe, setting)
-      )
+      runs[!as_is] <- prepare_runs(sources[!as_is], setting)
     } else {
       files[!as_is] <- run_files(
         sources[!as_is],
@@ -64,18 +61,37 @@ fill_store <- function(study) {
   store$runs <- runs
 }
 
+# Without a mask, a brain is taken to fill this `share` of its grid.
+stored_bytes <- function(layout, n_volumes, share) {
+  voxels <- if (!is.null(layout$mask)) {
+    length(layout$mask)
+  } else {
+    grid_size(layout$grid) * if (is_volume(layout$grid)) share else 1
+  }
+  4 * voxels * n_volumes
+}
+
+# Decodes the sources, into memory or else into files at `paths`.
+prepare_runs <- function(sources, setting, paths = NULL, ...) {
+  longest <- max(vapply(sources, \(source) source$n_volumes, 0))
+  # A run is held twice while it is decoded.
+  require_memory(2 * stored_bytes(setting, longest, 1 / 5), "Decoding a run")
+  recipes <- lapply(seq_along(sources), function(i) {
+    path <- if (!is.null(paths)) enc2native(paths[i])
+    c(run_recipe(sources[[i]], setting), list(path = path, ...))
+  })
+  room <- memory_limit() / 2 / (2 * stored_bytes(setting, longest, 1 / 2))
+  runs <- core(cpp_prepare_runs, recipes, most_threads = room)
+  lapply(sources, require_untouched)
+  runs
+}
+
 # NULL for memory.
 store_folder <- function(study, runs) {
   if (!is.null(study$cache)) {
     return(open_cache(study$cache))
   }
-  # Until it is decoded, a brain is taken to fill half its grid.
-  voxels <- if (is.null(study$mask)) {
-    grid_size(study$grid) / 2
-  } else {
-    length(study$mask)
-  }
-  bytes <- 4 * voxels * sum(study$runs$n_kept[runs])
+  bytes <- stored_bytes(study, sum(study$runs$n_kept[runs]), 1 / 2)
   collect_stores(bytes)
   # Decoding holds a whole run anyway.
   is_small <- bytes <= byte_limit("neuroica.store_bytes", 3e8)
@@ -95,10 +111,6 @@ collect_stores <- function(bytes) {
     session$uncollected <- 0
   }
   session$uncollected <- sum(session$uncollected, bytes)
-}
-
-byte_limit <- function(option, default) {
-  check_number(getOption(option, default), paste0("options(", option, ")"))
 }
 
 # A forked child must leave its parent's files alone.

@@ -2,8 +2,8 @@
 
 # as.character() would make 100000 into "1e+05".
 as_id <- function(x) {
-  text <- if (is.numeric(x)) sprintf("%.15g", x) else as.character(x)
-  replace(trimws(text), is.na(x), NA)
+  text <- if (is.numeric(x)) sprintf("%.15g", x) else as_text(as.character(x))
+  replace(text, is.na(x), NA)
 }
 
 # One string for each row of some columns, which differs if any column does.
@@ -118,7 +118,6 @@ study_participants <- function(participants, runs, numbered, n_excluded) {
   }
   table
 }
-
 
 match_ids <- function(wanted, offered, arg) {
   wanted_keys <- row_keys(lapply(wanted, canonical_id))

@@ -1,4 +1,52 @@
-# Each run's repetition time, and where it came from.
+# When each run's volumes were taken, and what says so.
+
+# Anything longer is milliseconds taken for seconds.
+is_plausible_tr <- function(tr) is_number(tr) && tr > 0 && tr <= 60
+
+# A source's BIDS sidecars: the one that it was given, then the one beside it.
+sidecar_paths <- function(source) {
+  paths <- c(source$path, sub("\\.[dp]tseries(\\.nii)$", "\\1", source$path))
+  sidecars <- c(source$sidecar, vapply(unique(paths), companion, "", "json"))
+  unique(sidecars[!is.na(sidecars)])
+}
+
+timing_keys <- c("RepetitionTime", "VolumeTiming")
+
+# NA if no sidecar tells, and Inf if the volumes come at uneven times.
+sidecar_tr <- function(source) {
+  for (path in sidecar_paths(source)) {
+    fields <- read_sidecar(path)
+    tr <- fields[["RepetitionTime"]]
+    if (is_plausible_tr(tr)) {
+      return(as.double(tr))
+    }
+    if (!is.null(tr)) {
+      abort_file(
+        path,
+        paste("its RepetitionTime must be in seconds, and is", describe(tr)),
+        "Correct it, or give {.arg tr}."
+      )
+    }
+    if (!is.null(fields[["VolumeTiming"]])) {
+      return(Inf)
+    }
+  }
+  NA_real_
+}
+
+# Slice timing correction moves each volume to a time within its repetition,
+# which fMRIPrep records. A sidecar that `tr` overrides need not be readable.
+with_start_time <- function(source) {
+  starts <- lapply(sidecar_paths(source), \(path) {
+    sidecar_or_null(path)[["StartTime"]]
+  })
+  source$start_time <- Find(is_number, starts)
+  source
+}
+
+sidecar_or_null <- function(path) {
+  tryCatch(read_sidecar(path), neuroica_error = \(e) NULL)
+}
 
 check_tr <- function(tr, n_runs) {
   valid <- is.numeric(tr) &&
@@ -22,6 +70,8 @@ repetition_times <- function(sources, tr) {
   }
   sidecar <- vapply(sources, sidecar_tr, 0)
   header <- vapply(sources, \(source) source$tr, 0)
+  uneven <- is.infinite(sidecar)
+  sidecar[uneven] <- header[uneven] <- NA
   origin <- ifelse(is.na(header), NA_character_, "header")
   new_table(
     tr = ifelse(is.na(sidecar), header, sidecar),

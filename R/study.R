@@ -157,7 +157,11 @@ fmri_study <- function(
     excluded = plan$excluded,
     participants = with_motion(participants, plan$runs),
     numbered = opened$numbered,
-    sources = lapply(plan$sources, placed_source, layout),
+    sources = lapply(
+      lapply(plan$sources, with_start_time),
+      placed_source,
+      layout
+    ),
     grid = layout$grid,
     mask = layout$mask,
     rescale = rescale,

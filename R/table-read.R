@@ -3,9 +3,6 @@
 # No "NaN": a word that reads as a number stops fread() at a blank line.
 missing_words <- c("", "NA", "n/a", "N/A", "#N/A")
 
-# fMRIPrep's confounds for 5,000 volumes take about 100 MB.
-max_table_bytes <- 5e8
-
 as_table <- function(x, label) {
   if (is.data.frame(x)) {
     return(as.data.frame(x))
@@ -110,6 +107,23 @@ table_column <- function(table, name, label) {
   table[[found]]
 }
 
+# An accent may be part of its letter or follow it, as macOS has it.
+as_text <- function(x) normalise_text(trimws(x, whitespace = "[\\h\\v]"))
+
+normalise_text <- function(text, ...) {
+  wide <- which(
+    Encoding(text) != "unknown" |
+      l10n_info()$`UTF-8` &
+        is.na(iconv(text, "ASCII")) &
+        validUTF8(text) &
+        !is.na(text)
+  )
+  if (length(wide) > 0) {
+    text[wide] <- utf8::utf8_normalize(text[wide], ...)
+  }
+  text
+}
+
 # A column as numbers or as a factor. Slips of typing must not become levels.
 as_variable <- function(values, name) {
   if (!is.atomic(values)) {
@@ -121,20 +135,26 @@ as_variable <- function(values, name) {
   if (!is.character(values) && !is.factor(values)) {
     return(unclass(values))
   }
-  text <- trimws(values, whitespace = "[\\h\\v]")
+  text <- as_text(values)
   text[text %in% missing_words] <- NA
   if (is.factor(values)) {
-    levels <- intersect(trimws(levels(values), whitespace = "[\\h\\v]"), text)
+    levels <- intersect(as_text(levels(values)), text)
   } else {
     require_no_numbers(text[!is.na(text)], name)
     levels <- sort(unique(text))
   }
-  folded <- tolower(sub("[.,;]+$", "", levels))
+  folded <- normalise_text(
+    levels,
+    map_compat = TRUE,
+    map_quote = TRUE,
+    remove_ignorable = TRUE
+  )
+  folded <- tolower(gsub("\\s+", " ", sub("[.,;]+$", "", folded)))
   twins <- levels[folded %in% folded[duplicated(folded)]]
   if (length(twins) > 0) {
     abort_input(
-      "In column {.field {name}}, {.val {twins}} differ only in case or
-       punctuation. Spell each level one way."
+      "In column {.field {name}}, {.val {twins}} differ only in case,
+       spacing or punctuation. Spell each level one way."
     )
   }
   factor(text, levels)

@@ -7,8 +7,9 @@
 #' for 30 s, scaled as in the lab: its samples at 0, 2, ... s peak at 1. An
 #' event with a `duration` of 0 adds one response, and a longer one adds one for
 #' each second. So an estimate is the peak that a brief event, or one second of
-#' stimulation, evokes. The file's first volume is at 0 s, even if it was
-#' dropped. The regressors are cleaned as the data were.
+#' stimulation, evokes. The file's first volume, even if it was dropped, is at
+#' 0 s, or at the `StartTime` that fMRIPrep's sidecar gives after slice timing
+#' correction. The regressors are cleaned as the data were.
 #'
 #' The fit is by generalised least squares with first-order autoregressive
 #' noise, whose coefficient is found for each run and network by restricted
@@ -49,7 +50,8 @@ fit_task <- function(x, events, tr = NULL) {
   fits <- lapply(seq_len(nrow(runs)), function(i) {
     cleaning <- x$cleanings[[i]]
     kept <- cleaning$kept %||% seq_len(runs$volumes[i])
-    regressors <- task_regressors(events[[i]], tr[i] * (kept - 1))
+    start <- x$history$study$motion[[i]]$start_time %||% 0
+    regressors <- task_regressors(events[[i]], start + tr[i] * (kept - 1))
     fit_run(
       x$time_courses[[i]],
       nuisance_basis(cleaning, length(kept)),

@@ -62,8 +62,6 @@ resample <- function(values, image, space, nearest) {
   result
 }
 
-max_labels <- 2000
-
 # A map of 0 and 1 for each label that the data's voxels hold. Labels that are
 # not simply 1, 2, ... become the maps' names.
 label_maps <- function(values, labels, image, space) {

@@ -194,15 +194,19 @@ cifti_rows <- function(images) {
   values <- do.call(rbind, lapply(images, image_rows_on, space))
   # A vertex that one subject lacks is left out, as a voxel is.
   values[, !is.finite(colSums(values))] <- NaN
-  list(label = "`x`", matrix = values, grid = space$grid)
+  list(
+    label = "`x`",
+    matrix = values,
+    grid = space$grid,
+    n_volumes = nrow(values)
+  )
 }
 
 plain_input <- function(source, mask) {
   layout <- study_layout(list(source), mask)
   if (is.null(source$matrix)) {
     # A dark voxel of a contrast map is no background.
-    recipe <- c(run_recipe(source, layout), keep_background = TRUE)
-    run <- core(cpp_prepare_runs, list(recipe))[[1]]
+    run <- prepare_runs(list(source), layout, keep_background = TRUE)[[1]]
     voxels <- layout$mask %||% cpp_run_voxels(run)$varying
     if (length(voxels) == 0) {
       abort_input("No voxel is finite in all the images and varies over them.")

@@ -169,6 +169,12 @@ group_test <- function(
   make_design <- if (from_fsl) fsl_design else test_design
   design <- make_design(formula, test, input, data, blocks)
   contrasts <- contrast_models(design, options, input$is_regressed)
+  n_maps <- length(input$components) * length(contrasts)
+  # Five kinds of map, twice, and three copies of one map's data.
+  require_memory(
+    8 * length(input$space$used) * (10 * n_maps + 3 * input$n_rows),
+    "This test"
+  )
   new_test(
     input,
     design,

@@ -66,6 +66,7 @@ on_workers <- function(
   }
   threads <- getOption("neuroica.worker_threads", 1)
   engine <- engine_info()
+  engine$memory <- getOption("neuroica.memory_bytes")
   engine$threads <- check_count(
     threads,
     "options(neuroica.worker_threads)",
@@ -92,6 +93,7 @@ run_job <- function(fun, arguments, engine) {
   set <- intersect(engine$instruction_set, cpp_instruction_sets())
   rlang::local_options(
     neuroica.threads = engine$threads,
+    neuroica.memory_bytes = engine$memory,
     neuroica.instruction_set = if (length(set) > 0) set,
     cli.progress_show_after = Inf
   )

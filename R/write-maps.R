@@ -60,6 +60,7 @@ write_maps <- function(x, path, ..., overwrite = FALSE) {
 #' @export
 as_image <- function(x, ...) {
   maps <- image_rows(x, ...)
+  require_memory(16 * grid_size(x$space$grid) * nrow(maps), "The image")
   values <- matrix(outside_value(maps), grid_size(x$space$grid), nrow(maps))
   values[x$space$voxels, ] <- t(maps)
   grid <- x$space$grid

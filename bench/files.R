@@ -54,7 +54,7 @@ from_files <- function(task, study, build = "default") {
 }
 
 workloads$files <- function() {
-  setup$install_neuroica("zlib", isal = FALSE)
+  setup$install_neuroica("zlib")
   study <- standard_study()
   gc()
   recovery <- \(maps) mean(abs(neuroica::match_components(maps, study$truth)$r))

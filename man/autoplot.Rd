@@ -108,27 +108,31 @@ picks one of them.
 \details{
 \tabular{ll}{
    Result \tab \code{type}, the default first \cr
-   A study \tab \code{"quality"}, which is its \code{"mask"} and its \code{"motion"} and censoring \cr
+   A study \tab \code{"quality"}, which is its \code{"mask"} and its \code{"motion"} and \cr
+   censoring \tab  \cr
    A PCA \tab \code{"scree"}, \code{"maps"}, \code{"time_courses"}, \code{"spectra"}, \code{"card"} \cr
    \code{\link[=choose_k]{choose_k()}} \tab \code{"scree"}, with its null \cr
    An ICA \tab \code{"maps"}, \code{"time_courses"}, \code{"spectra"}, \code{"stability"}, \code{"card"} \cr
-   A dual regression \tab \code{"amplitude"}, \code{"maps"}, \code{"time_courses"}, \code{"spectra"}, \code{"card"} \cr
+   A dual regression \tab \code{"amplitude"}, \code{"maps"}, \code{"time_courses"}, \code{"spectra"}, \cr
+   \code{"card"} \tab  \cr
    Connectivity \tab \code{"matrix"} \cr
    A task \tab \code{"estimate"} \cr
    \code{\link[=reproducibility]{reproducibility()}} \tab \code{"reproducibility"} \cr
-   A test \tab \code{"summary"}, which is its \code{"clusters"} and its \code{"null"}; \code{"networks"} \cr
+   A test \tab \code{"summary"}, which is its \code{"clusters"} and its \code{"null"}; \cr
+   \code{"networks"} \tab  \cr
 }
 
 
 A card is one component's map, time course and spectrum, and is the default
-when one \code{component} is given. Temporal ICA shows its time courses by default.
+when one \code{component} is given. Temporal ICA shows its time courses by
+default.
 }
 \section{Maps}{
 
 Slices follow the image's own axes, turned so that the subject's left is on
-the left whatever the storage order. Coordinates are in millimetres. Sides are
-not marked if the header has no orientation. Maps with no 3-D grid are drawn
-whole, as a profile along their columns, with CIFTI's structures named.
+the left whatever the storage order. Coordinates are in millimetres. Sides
+are not marked if the header has no orientation. Maps with no 3-D grid are
+drawn whole, as a profile along their columns, with CIFTI's structures named.
 }
 
 \examples{

@@ -36,8 +36,9 @@ The response is the Gamma(6) density minus a sixth of the Gamma(16) density,
 for 30 s, scaled as in the lab: its samples at 0, 2, ... s peak at 1. An
 event with a \code{duration} of 0 adds one response, and a longer one adds one for
 each second. So an estimate is the peak that a brief event, or one second of
-stimulation, evokes. The file's first volume is at 0 s, even if it was
-dropped. The regressors are cleaned as the data were.
+stimulation, evokes. The file's first volume, even if it was dropped, is at
+0 s, or at the \code{StartTime} that fMRIPrep's sidecar gives after slice timing
+correction. The regressors are cleaned as the data were.
 
 The fit is by generalised least squares with first-order autoregressive
 noise, whose coefficient is found for each run and network by restricted

@@ -27,7 +27,8 @@ FSL was given them. Without them, a test's \code{data} go by position.}
 \item{overwrite}{Replace existing files?}
 }
 \value{
-\code{write_fsl()} returns the paths, invisibly, and \code{read_fsl()} a result.
+\code{write_fsl()} returns the paths, invisibly, and \code{read_fsl()} a
+result.
 }
 \description{
 \code{write_fsl()} writes a folder as FSL's programs would, for FSLeyes, FSLNets
@@ -36,9 +37,12 @@ and \code{randomise}. \code{read_fsl()} reads theirs.
 \details{
 \tabular{lll}{
    Result \tab FSL's program \tab Files \cr
-   An ICA \tab \code{melodic} \tab \code{melodic_IC} (z maps), \code{melodic_mix}, \code{melodic_FTmix}, \code{melodic_ICstats}, \code{mean}, \code{mask} \cr
-   A dual regression \tab \code{dual_regression} \tab \code{dr_stage1_subject00000.txt}, \code{dr_stage2_subject00000}, the same with \verb{_Z}, \code{dr_stage2_ic0000}, \code{mask} \cr
-   A test \tab \code{randomise} \tab \verb{*_tstat1}, \verb{*_vox_p_tstat1}, \verb{*_tfce_corrp_tstat1}, \code{mask}, \code{contrasts.json} \cr
+   An ICA \tab \code{melodic} \tab \code{melodic_IC} (z maps), \code{melodic_mix}, \code{melodic_FTmix}, \cr
+   \code{melodic_ICstats}, \code{mean}, \code{mask} \tab  \tab  \cr
+   A dual regression \tab \code{dual_regression} \tab \code{dr_stage1_subject00000.txt}, \cr
+   \code{dr_stage2_subject00000}, the same with \verb{_Z}, \code{dr_stage2_ic0000}, \code{mask} \tab  \tab  \cr
+   A test \tab \code{randomise} \tab \verb{*_tstat1}, \verb{*_vox_p_tstat1}, \verb{*_tfce_corrp_tstat1}, \cr
+   \code{mask}, \code{contrasts.json} \tab  \tab  \cr
 }
 }
 \section{Writing}{

@@ -147,6 +147,25 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_system_memory
+double cpp_system_memory();
+RcppExport SEXP _neuroica_cpp_system_memory() {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    rcpp_result_gen = Rcpp::wrap(cpp_system_memory());
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_free_space
+double cpp_free_space(const std::string& folder);
+RcppExport SEXP _neuroica_cpp_free_space(SEXP folderSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const std::string& >::type folder(folderSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_free_space(folder));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_test_map
 Rcpp::List cpp_test_map(const Rcpp::List& engine, const Rcpp::NumericMatrix& responses, const Rcpp::List& contrast, const Rcpp::List& options, const Rcpp::List& nulls);
 RcppExport SEXP _neuroica_cpp_test_map(SEXP engineSEXP, SEXP responsesSEXP, SEXP contrastSEXP, SEXP optionsSEXP, SEXP nullsSEXP) {
@@ -453,6 +472,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_instruction_sets", (DL_FUNC) &_neuroica_cpp_instruction_sets, 0},
     {"_neuroica_cpp_kernel_product", (DL_FUNC) &_neuroica_cpp_kernel_product, 5},
     {"_neuroica_cpp_kernel_ica", (DL_FUNC) &_neuroica_cpp_kernel_ica, 4},
+    {"_neuroica_cpp_system_memory", (DL_FUNC) &_neuroica_cpp_system_memory, 0},
+    {"_neuroica_cpp_free_space", (DL_FUNC) &_neuroica_cpp_free_space, 1},
     {"_neuroica_cpp_test_map", (DL_FUNC) &_neuroica_cpp_test_map, 5},
     {"_neuroica_cpp_flipped_skewness", (DL_FUNC) &_neuroica_cpp_flipped_skewness, 5},
     {"_neuroica_cpp_label_clusters", (DL_FUNC) &_neuroica_cpp_label_clusters, 2},

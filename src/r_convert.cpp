@@ -4,6 +4,7 @@ namespace neuroica::r {
 
 Team start(const Rcpp::List& engine) {
   simd::use_instruction_set(Rcpp::as<std::string>(engine["instruction_set"]));
+  set_memory_limit(Rcpp::as<double>(engine["memory"]));
   const Rcpp::Function report = engine["report"];
   return {Rcpp::as<size_t>(engine["threads"]),
           [report](const std::string& stage, size_t done, size_t total) {

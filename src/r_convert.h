@@ -51,8 +51,17 @@ inline arma::mat as_mat(const Rcpp::NumericMatrix& x) {
 }
 
 // An R matrix that is not cleared, for the core to fill through over().
-inline Rcpp::NumericMatrix new_matrix(size_t rows, size_t cols) {
-  return Rcpp::no_init(static_cast<int>(rows), static_cast<int>(cols));
+template <int Type = REALSXP>
+Rcpp::Matrix<Type> new_matrix(size_t rows, size_t cols) {
+  const size_t bytes =
+      rows * cols * (Type == REALSXP ? sizeof(double) : sizeof(int));
+  require_memory(static_cast<double>(bytes));
+  // R reports a failure by a jump, which would skip the team's destructor.
+  Rcpp::Matrix<Type> matrix = Rcpp::unwindProtect([&] {
+    return Rf_allocMatrix(Type, static_cast<int>(rows), static_cast<int>(cols));
+  });
+  prefer_large_pages(matrix.begin(), bytes);
+  return matrix;
 }
 
 inline arma::mat over(Rcpp::NumericMatrix& x) {

@@ -1,4 +1,4 @@
-// The instruction sets, and direct ways to the kernels for tests and
+// What the machine has, and direct ways to the kernels for tests and
 // benchmarks.
 
 #include "ica/samples.h"
@@ -62,3 +62,9 @@ Rcpp::List cpp_kernel_ica(const Rcpp::List& engine,
       Named("negentropy") = r::to_vector(samples.negentropy(rows)),
       Named("pairs") = r::to_matrix(samples.pair_negentropy(rows)));
 }
+
+// [[Rcpp::export(rng = false)]]
+double cpp_system_memory() { return system_memory(); }
+
+// [[Rcpp::export(rng = false)]]
+double cpp_free_space(const std::string& folder) { return free_space(folder); }

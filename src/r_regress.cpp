@@ -92,8 +92,7 @@ Rcpp::IntegerMatrix cpp_subject_maps(const Rcpp::List& engine,
                                      size_t n_voxels) {
   Team team = r::start(engine);
   team.begin_stage("Finding maps");
-  Rcpp::IntegerMatrix packed =
-      Rcpp::no_init(static_cast<int>(k + 1), static_cast<int>(n_voxels));
+  Rcpp::IntegerMatrix packed = r::new_matrix<INTSXP>(k + 1, n_voxels);
   const View<float> rows = singles(packed);
   arma::vec residuals(n_voxels);
   for (R_xlen_t i = 0; i < runs.size(); ++i) {
@@ -129,7 +128,8 @@ Rcpp::NumericMatrix cpp_gather_rows(const Rcpp::List& engine,
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::IntegerMatrix cpp_pack_singles(const Rcpp::NumericMatrix& values) {
-  Rcpp::IntegerMatrix packed = Rcpp::no_init(values.nrow(), values.ncol());
+  Rcpp::IntegerMatrix packed =
+      r::new_matrix<INTSXP>(values.nrow(), values.ncol());
   std::copy(values.begin(), values.end(), singles(packed).data);
   return packed;
 }

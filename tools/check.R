@@ -1,20 +1,33 @@
-# Builds the source package, with its vignette, and runs R CMD check on it.
-# Errors and warnings fail.
+# Builds the source package, with its vignette, and checks it as CRAN does.
+# Errors and warnings fail, and so does a note that is not listed here.
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
 setup <- source(file.path(here, "setup.R"), new.env(), chdir = TRUE)$value
 
+# These tell of this R's own compiler flags and debugging symbols, or of a
+# package that CRAN has not seen.
+not_ours <- "compilation flags used|package size|CRAN incoming"
+
 setup$need_suggested()
+setup$need_system("qpdf")
+# The check would otherwise ask servers for the time and for CRAN's records.
+Sys.setenv(
+  `_R_CHECK_SYSTEM_CLOCK_` = "0",
+  `_R_CHECK_CRAN_INCOMING_REMOTE_` = "false"
+)
 folder <- file.path(setup$root, "build", "check")
 unlink(folder, recursive = TRUE)
 dir.create(folder, recursive = TRUE)
 setwd(folder)
 setup$r_cmd(c("build", setup$root))
-setup$r_cmd(c("check", "--no-manual", dir(pattern = "\\.tar\\.gz$")))
-status <- grep(
-  "^Status:",
-  readLines("neuroica.Rcheck/00check.log"),
-  value = TRUE
-)
-quit(status = as.integer(any(grepl("ERROR|WARNING", status))))
+tarball <- dir(pattern = "\\.tar\\.gz$")
+stopifnot(file.size(tarball) < 5e6)
+setup$r_cmd(c("check", "--as-cran", "--no-manual", tarball))
+results <- tools::check_packages_in_dir_details(".")
+faults <- results[
+  !grepl(not_ours, results$Check) &
+    results$Status %in% c("NOTE", "WARNING", "ERROR"),
+]
+print(faults)
+quit(status = as.integer(nrow(faults) > 0))

@@ -44,56 +44,19 @@ layer_faults <- function(file) {
   # Standard headers and Armadillo's have no suffix, and R's all have one.
   wrong <- lines[
     !grepl(allowed, lines) &
-      !grepl("<([a-z_]+|zlib\\.h|isa-l/igzip_lib\\.h)>", lines)
+      !grepl("<([a-z_]+|(zlib|isa-l/igzip_lib|unistd|sys/[a-z]+)\\.h)>", lines)
   ]
   sprintf("%s may not have %s", file, wrong)
 }
 
-compiler_flags <- function() {
-  makevars <- gsub(
-    "\\\\\n",
-    "",
-    paste(readLines("src/Makevars.in"), collapse = "\n")
-  )
-  defines <- regmatches(makevars, gregexpr("-D[A-Z0-9_=]+", makevars))[[1]]
-  headers <- c(
-    R.home("include"),
-    system.file("include", package = "Rcpp"),
-    system.file("include", package = "RcppArmadillo")
-  )
-  c(
-    "-std=c++17",
-    "-Isrc",
-    rbind("-isystem", headers),
-    defines,
-    "-DNEUROICA_HAS_ISAL",
-    "-Wall",
-    "-Wextra",
-    "-Werror"
-  )
-}
-
-# Runs a command on each source file, and gives what the failing ones print.
-on_sources <- function(command, args) {
-  sources <- grep("\\.cpp$", setup$cpp_files(), value = TRUE)
-  unlist(parallel::mclapply(
-    sources,
-    \(file) complaints(command, args(file)),
-    mc.cores = setup$n_cores,
-    mc.preschedule = FALSE
-  ))
-}
-
-complaints <- function(command, args) {
-  output <- suppressWarnings(system2(command, shQuote(args), TRUE, TRUE))
-  if (!is.null(attr(output, "status"))) {
-    c(output, paste(basename(command), "failed"))
-  }
-}
+flags <- c(setup$cpp_flags(), "-DNEUROICA_HAS_ISAL")
+sources <- grep("\\.cpp$", setup$cpp_files(), value = TRUE)
 
 checks <- list(
-  layers = \() unlist(lapply(setup$cpp_files(), layer_faults)),
-  air = \() complaints(setup$air(), c("format", "--check", ".")),
+  layers = \() {
+    unlist(lapply(grep("^src/", setup$cpp_files(), value = TRUE), layer_faults))
+  },
+  air = \() setup$complaints(setup$air(), c("format", "--check", ".")),
   lintr = function() {
     # lintr looks the package's functions up in its installed namespace.
     setup$install_neuroica()
@@ -106,15 +69,20 @@ checks <- list(
     if (length(lints) > 0) utils::capture.output(print(lints))
   },
   format = \() {
-    complaints("clang-format", c("--dry-run", "--Werror", setup$cpp_files()))
+    setup$complaints(
+      "clang-format",
+      c("--dry-run", "--Werror", setup$cpp_files())
+    )
   },
   warnings = \() {
-    on_sources("g++", \(file) {
-      c(compiler_flags(), "-O2", "-c", file, "-o", nullfile())
+    setup$on_files(sources, "g++", \(file) {
+      c(flags, "-O2", "-c", file, "-o", nullfile())
     })
   },
   tidy = \() {
-    on_sources("clang-tidy", \(file) c("--quiet", file, "--", compiler_flags()))
+    setup$on_files(sources, "clang-tidy", \(file) {
+      c("--quiet", file, "--", flags)
+    })
   }
 )
 

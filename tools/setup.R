@@ -130,10 +130,33 @@ need_conda <- function(name, packages) {
   prefix
 }
 
+sanitized <- function(kinds) {
+  flags <- paste0("-fsanitize=", kinds)
+  c(
+    paste("CXX17FLAGS = -O1 -g1 -fno-sanitize-recover=all", flags),
+    paste("LDFLAGS +=", flags)
+  )
+}
+
+# The ways to build: lines for a Makevars, and for a sanitizer its `runtime`,
+# which must be loaded before R starts.
+builds <- list(
+  default = list(),
+  zlib = list(env = "NEUROICA_ISAL=no"),
+  avx512 = list(makevars = "CPPFLAGS += -DNEUROICA_EMULATE_AVX512"),
+  clang = list(makevars = "CXX17 = clang++", system = "clang"),
+  asan = list(
+    makevars = sanitized("address,undefined,float-cast-overflow"),
+    runtime = "libasan.so"
+  ),
+  tsan = list(makevars = sanitized("thread"), runtime = "libtsan.so")
+)
+
 # Builds in build/<name>, from a copy, and puts the result first on the library
 # path. So no object in src/ is reused, such as pkgload's unoptimised ones.
-install_neuroica <- function(name = "default", cppflags = NULL, isal = TRUE) {
-  need_system(c(toolchain, "libisal-dev"))
+install_neuroica <- function(name = "default") {
+  variant <- builds[[name]]
+  need_system(c(toolchain, "libisal-dev", variant$system))
   need_packages(declared(c("Imports", "LinkingTo")))
   build <- file.path(root, "build", name)
   copy <- file.path(build, "neuroica")
@@ -150,7 +173,11 @@ install_neuroica <- function(name = "default", cppflags = NULL, isal = TRUE) {
     recursive = TRUE,
     full.names = TRUE
   )
-  state <- c(unname(tools::md5sum(sources)), cppflags, isal, R.version.string)
+  state <- c(
+    unname(tools::md5sum(sources)),
+    unlist(variant, use.names = FALSE),
+    R.version.string
+  )
   stamp <- file.path(build, "sources.txt")
   if (!file.exists(stamp) || !identical(readLines(stamp), state)) {
     message("Compiling neuroica, which takes a minute or two")
@@ -159,16 +186,27 @@ install_neuroica <- function(name = "default", cppflags = NULL, isal = TRUE) {
     writeLines(state, stamp)
   }
 
-  env <- if (!isal) "NEUROICA_ISAL=no"
-  if (!is.null(cppflags)) {
+  env <- variant$env
+  if (!is.null(variant$makevars)) {
     makevars <- file.path(build, "Makevars")
-    writeLines(paste("CPPFLAGS +=", cppflags), makevars)
+    writeLines(variant$makevars, makevars)
     env <- c(env, paste0("R_MAKEVARS_USER=", shQuote(makevars)))
   }
   log <- file.path(build, "install.log")
   library <- use_library(file.path(build, "library"))
   withCallingHandlers(
-    r_cmd(c("INSTALL", "-l", library, copy), env, stdout = log, stderr = log),
+    r_cmd(
+      c(
+        "INSTALL",
+        if (!is.null(variant$runtime)) "--no-test-load",
+        "-l",
+        library,
+        copy
+      ),
+      env,
+      stdout = log,
+      stderr = log
+    ),
     error = function(e) writeLines(readLines(log))
   )
 }
@@ -179,7 +217,40 @@ air <- function() file.path(need_conda("air", "air=0.8.2"), "bin", "air")
 # The C++ that is not generated, relative to the checkout.
 cpp_files <- function() {
   files <- dir(file.path(root, "src"), "\\.(cpp|h)$", recursive = TRUE)
-  file.path("src", setdiff(files, "RcppExports.cpp"))
+  c(
+    file.path("src", setdiff(files, "RcppExports.cpp")),
+    file.path("tools", "native", dir(file.path(root, "tools", "native")))
+  )
+}
+
+# To compile a source file on its own, from the checkout.
+cpp_flags <- function() {
+  makevars <- readLines(file.path(root, "src", "Makevars.in"))
+  defines <- unlist(regmatches(makevars, gregexpr("-D[A-Z0-9_=]+", makevars)))
+  headers <- c(
+    R.home("include"),
+    system.file("include", package = "Rcpp"),
+    system.file("include", package = "RcppArmadillo")
+  )
+  warnings <- c("-Wall", "-Wextra", "-Werror")
+  c("-std=c++17", "-Isrc", rbind("-isystem", headers), defines, warnings)
+}
+
+# What a command prints if it fails, and else NULL.
+complaints <- function(command, args) {
+  output <- suppressWarnings(system2(command, shQuote(args), TRUE, TRUE))
+  if (!is.null(attr(output, "status"))) {
+    c(output, paste(basename(command), "failed"))
+  }
+}
+
+on_files <- function(files, command, args) {
+  unlist(parallel::mclapply(
+    files,
+    \(file) complaints(command, args(file)),
+    mc.cores = n_cores,
+    mc.preschedule = FALSE
+  ))
 }
 
 environment()

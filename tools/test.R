@@ -1,21 +1,43 @@
 # Installs what is needed, builds the package and runs its tests.
 #
-#   Rscript tools/test.R [--emulate-avx512 | --zlib] [pattern of test files]
+#   Rscript tools/test.R [--zlib | --avx512 | --clang | --asan | --tsan]
+#                        [pattern of test files]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
 setup <- source(file.path(here, "setup.R"), new.env(), chdir = TRUE)$value
 
 args <- commandArgs(trailingOnly = TRUE)
-pattern <- setdiff(args, c("--emulate-avx512", "--zlib"))
+is_option <- startsWith(args, "--")
+pattern <- args[!is_option]
+build <- sub("^--(emulate-)?", "", c(args[is_option], "default")[1])
+build <- match.arg(build, names(setup$builds))
+runtime <- setup$builds[[build]]$runtime
 
-setup$need_suggested()
-if ("--emulate-avx512" %in% args) {
-  setup$install_neuroica("emulated", "-DNEUROICA_EMULATE_AVX512")
-} else if ("--zlib" %in% args) {
-  setup$install_neuroica("zlib", isal = FALSE)
+if (nzchar(Sys.getenv("NEUROICA_SANITIZER"))) {
+  # Only this R is to run under the sanitizer, and not the programs it starts.
+  Sys.unsetenv("LD_PRELOAD")
 } else {
-  setup$install_neuroica()
+  setup$need_suggested()
+  setup$install_neuroica(build)
+  if (!is.null(runtime)) {
+    library <- \(name) system2("g++", paste0("-print-file-name=", name), TRUE)
+    Sys.setenv(
+      NEUROICA_SANITIZER = build,
+      ASAN_OPTIONS = "detect_leaks=0",
+      TSAN_OPTIONS = "halt_on_error=1",
+      LD_PRELOAD = paste(library(runtime), library("libstdc++.so"))
+    )
+    # R's own launcher is a shell script, which ThreadSanitizer cannot start.
+    r <- file.path(R.home("bin"), "exec", "R")
+    file <- paste0("--file=", script)
+    quit(
+      status = system2(
+        r,
+        shQuote(c("--no-echo", "--no-restore", file, "--args", args))
+      )
+    )
+  }
 }
 
 # Tests that need the public data, nibabel or Chromium skip without them.

@@ -2,11 +2,10 @@
 
 #include <cstddef>
 #include <memory>
-#include <new>
+
+#include "base/memory.h"
 
 namespace neuroica {
-
-constexpr std::size_t kCacheLine = 64;
 
 // Memory aligned to a cache line. Unlike a std::vector's it is not cleared, so
 // it costs nothing until it is written.
@@ -15,8 +14,7 @@ class Buffer {
  public:
   Buffer() = default;
   explicit Buffer(std::size_t size)
-      : size_(size),
-        memory_(static_cast<T*>(::operator new(size * sizeof(T), kAlign))) {}
+      : size_(size), memory_(static_cast<T*>(allocate(size * sizeof(T)))) {}
 
   // Keeps the memory if it is large enough, and else forgets its values.
   void reserve(std::size_t size) {
@@ -29,9 +27,8 @@ class Buffer {
   const T* data() const { return memory_.get(); }
 
  private:
-  static constexpr std::align_val_t kAlign{kCacheLine};
   struct Release {
-    void operator()(T* memory) const { ::operator delete(memory, kAlign); }
+    void operator()(T* memory) const { release(memory); }
   };
   std::size_t size_ = 0;
   std::unique_ptr<T, Release> memory_;

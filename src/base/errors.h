@@ -12,6 +12,13 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// More memory is needed than there is. The message is the number of bytes.
+class MemoryError : public std::runtime_error {
+ public:
+  explicit MemoryError(double bytes)
+      : std::runtime_error(std::to_string(bytes)) {}
+};
+
 // The data hold fewer components than were asked for. The message is their
 // rank, which the caller words for its own arguments.
 class RankError : public std::runtime_error {

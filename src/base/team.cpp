@@ -1,5 +1,6 @@
 #include "base/team.h"
 
+#include <system_error>
 #include <utility>
 
 namespace neuroica {
@@ -26,7 +27,12 @@ Team::~Team() {
 
 void Team::for_each(size_t n_tasks, const Task& task) {
   while (helpers_.size() + 1 < std::min(size_, n_tasks)) {
-    helpers_.emplace_back(&Team::serve, this, helpers_.size() + 1, job_.load());
+    try {
+      helpers_.emplace_back(&Team::serve, this, helpers_.size() + 1,
+                            job_.load());
+    } catch (const std::system_error&) {
+      break;  // The system has no more threads, and fewer give the same result.
+    }
   }
   task_ = &task;
   n_tasks_ = n_tasks;

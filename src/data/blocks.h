@@ -47,6 +47,10 @@ class Blocks {
   // sum of all that was added.
   template <typename Visit>
   arma::mat sum(size_t rows, size_t cols, Visit visit) {
+    require_memory(
+        static_cast<double>(rows * cols) *
+        static_cast<double>(sizeof(double) +
+                            sizeof(T) * std::min(team_.size(), n_tasks())));
     arma::mat total(rows, cols);
     team_.reduce(
         n_tasks(),

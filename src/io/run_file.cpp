@@ -87,7 +87,10 @@ Run open_run(const std::string& path) {
   run.freedom = header.freedom;
   run.epsilon = header.epsilon;
   run.path = path;
-  if (header.magic != kMagic ||
+  // The bounds keep the size from overflowing into a match.
+  constexpr std::uint64_t kMost = std::uint64_t{1} << 30U;
+  if (header.magic != kMagic || run.n_time == 0 || run.n_time > kMost ||
+      run.n_columns > kMost ||
       reader.size() != values_offset(run, run.n_columns)) {
     reader.fail();
   }

@@ -2,6 +2,9 @@
 
 // Armadillo, configured in Makevars, and its bridge to the kernels' views.
 
+#include "base/memory.h"
+#define ARMA_ALIEN_MEM_ALLOC_FUNCTION neuroica::allocate
+#define ARMA_ALIEN_MEM_FREE_FUNCTION neuroica::release
 #include <armadillo>
 
 #include "base/random.h"

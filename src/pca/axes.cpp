@@ -69,7 +69,10 @@ bool prefers_gram(const Data& data, size_t k, bool whole_spectrum) {
   const size_t side = data.short_side();
   if (whole_spectrum && side <= kMaxGramSide) return true;
   // Near here one Gram matrix costs as much as the iteration's passes.
-  return side <= std::max<size_t>(1500, 20 * k);
+  if (side > std::max<size_t>(1500, 20 * k)) return false;
+  if (side <= 2 * kMaxGramSide) return true;
+  throw InputError("With over 20,000 volumes and voxels, `k` must be below " +
+                   std::to_string(ceil_div(side, 20)) + ".");
 }
 
 }  // namespace

@@ -78,8 +78,7 @@ test_that("a dual regression's Z maps are lm()'s, over one run or several", {
   }
 })
 
-test_that("a dual regression comes back for testing, and never beside stale
-files", {
+test_that("a dual regression comes back for testing, and never stale", {
   study <- simulate_study(8, 30, c(10, 10, 8), k = 2, effect = 1, seed = 1)
   dual <- dual_regression(study, study$truth$maps)
   folder <- tempfile()

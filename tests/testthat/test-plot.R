@@ -123,7 +123,7 @@ test_that("censored volumes keep their place in time", {
   expect_identical(line$value[-20], c(time_courses(fit)[[1]]))
 })
 
-test_that("a spectrum peaks at the signal's frequency, whatever the runs' TRs", {
+test_that("a spectrum peaks at the signal's frequency, at any mix of TRs", {
   set.seed(1)
   run <- \(n, tr) outer(sin(2 * pi * 0.05 * tr * 1:n), 1:5) + normals(n, 5) / 10
   fit <- fit_pca(

@@ -50,8 +50,7 @@ browse <- function(path) {
   jsonlite::fromJSON(`Encoding<-`(utils::URLdecode(found), "UTF-8"))
 }
 
-test_that("a browser shows every figure and the labels, and runs and fetches
-nothing", {
+test_that("a browser shows figures and labels, and runs and fetches nothing", {
   skip_on_cran()
   path <- write_report(
     hostile_test(),
@@ -116,8 +115,7 @@ test_that("the methods are the settings that were used", {
   expect_match(report_text(group_test(dual, ~1)), "the test is circular")
 })
 
-test_that("a copied template takes chunks of its own, and a failure spoils
-nothing", {
+test_that("a copied template takes new chunks, and a failure spoils nothing", {
   skip_on_cran()
   study <- fmri_study(lab$run)
   template <- tempfile(fileext = ".Rmd")
@@ -153,8 +151,7 @@ nothing", {
   expect_refusal(write_report(lab$run, path), "a study or a result")
 })
 
-test_that("in a knitr document a result is a table, and a report changes no
-setting", {
+test_that("in knitr a result is a table, and a report changes no setting", {
   skip_on_cran()
   result <- hostile_test()
   path <- tempfile(fileext = ".html")

@@ -52,7 +52,7 @@ expect_whole <- function(stored) {
   expect_identical(fit_pca(stored$cleaned)$k, 25L)
 }
 
-test_that("objects of every released format open whole and feed the next step", {
+test_that("every released format opens whole and feeds the next step", {
   for (version in seq_len(format_version)) {
     stored <- readRDS(test_path("fixtures", paste0("format-", version, ".rds")))
     expect_identical(stored$ica$format_version, version)

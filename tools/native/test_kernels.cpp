@@ -1,0 +1,219 @@
+// The kernels against plain loops, for processors that R does not run on here.
+// tools/cross.R builds and runs it. The tests in R go further.
+
+#include <cmath>
+#include <cstdio>
+
+#include "base/buffer.h"
+#include "base/random.h"
+#include "simd/kernels.h"
+
+namespace {
+
+using namespace neuroica;
+using namespace neuroica::simd;
+
+int n_passed = 0;
+int n_failed = 0;
+
+// Keeps the largest difference, and passes if that is within the tolerance.
+class Check {
+ public:
+  Check(const char* name, double tolerance)
+      : name_(name), tolerance_(tolerance) {}
+  ~Check() {
+    ++(ok_ ? n_passed : n_failed);
+    if (!ok_) std::printf("FAILED: %s on %s\n", name_, kernels().name);
+  }
+  void operator()(double actual, double expected) {
+    ok_ = ok_ &&
+          std::abs(actual - expected) <= tolerance_ * (1 + std::abs(expected));
+  }
+
+ private:
+  const char* name_;
+  double tolerance_;
+  bool ok_ = true;
+};
+
+template <typename T>
+std::vector<T> normals(size_t n) {
+  static Random random(1);
+  std::vector<T> values(n);
+  for (T& value : values) value = static_cast<T>(random.normal());
+  return values;
+}
+
+template <typename T>
+void test_product(size_t m, size_t depth, size_t n, bool transposed,
+                  double tolerance) {
+  const std::vector<T> left = normals<T>(m * depth);
+  const std::vector<T> right = normals<T>(depth * n);
+  const View<const T> a{left.data(), m, depth, transposed ? depth : 1,
+                        transposed ? 1 : m};
+  const View<const T> b{right.data(), depth, n, 1, depth};
+  std::vector<T> c(m * n, 1);
+  Buffer<T> workspace(kWorkspaceBytes / sizeof(T));
+  kernels().of<T>().product({a, b, c.data(), m, true}, workspace.data());
+  Check check("product", tolerance);
+  for (size_t i = 0; i < m * n; ++i) {
+    double sum = 1;
+    for (size_t l = 0; l < depth; ++l)
+      sum += double{*a.at(i % m, l)} * *b.at(l, i / m);
+    check(c[i], sum);
+  }
+}
+
+template <typename T>
+void test_series(size_t n, double tolerance) {
+  const std::vector<T> x = normals<T>(n);
+  double mean = 0;
+  double squares = 0;
+  for (const T value : x) mean += value / static_cast<double>(n);
+  for (const T value : x) squares += (value - mean) * (value - mean);
+  Check check("series", tolerance);
+  const Moments moments = kernels().of<T>().moments(x.data(), n);
+  check(moments.mean, mean);
+  check(moments.sum_squares, squares);
+  std::vector<double> out(n);
+  kernels().of<T>().to_double(x.data(), n, 0.5, 3, nullptr, out.data());
+  kernels().of<T>().add_to(x.data(), n, out.data());
+  for (size_t i = 0; i < n; ++i) check(out[i], 4.0 * x[i] - 1.5);
+}
+
+// The one-sample t of unit-length columns, with either variance.
+template <typename T>
+void test_glm(bool robust, double tolerance) {
+  constexpr size_t kRows = 9;
+  const size_t width = kStripVectors * kernels().lanes;
+  std::vector<T> tile = normals<T>(kRows * width);
+  std::vector<double> expected(width);
+  for (size_t voxel = 0; voxel < width; ++voxel) {
+    double sum = 0;
+    double squares = 0;
+    for (size_t at = voxel; at < tile.size(); at += width) {
+      sum += tile[at];
+      squares += tile[at] * tile[at];
+    }
+    expected[voxel] = sum / 3 / std::sqrt((squares - sum * sum / kRows) / 8);
+    for (size_t at = voxel; at < tile.size(); at += width)
+      tile[at] /= static_cast<T>(std::sqrt(squares));
+  }
+  std::vector<Term<T>> terms;
+  std::vector<Term<T>> scores;
+  std::vector<size_t> ends;
+  for (size_t row = 0; row < kRows; ++row) {
+    const auto offset = static_cast<std::uint32_t>(row * width);
+    terms.push_back({offset, T{1} / 3});
+    scores.push_back({offset, 1 / std::sqrt(T{8})});
+    ends.push_back(row + 1);
+  }
+  const std::vector<T> fits(kRows, -scores[0].weight / 3);
+  const ShuffledModel<T> model{1,
+                               1,
+                               terms.data(),
+                               &ends.back(),
+                               T{1} / 8,
+                               robust ? kRows : 0,
+                               ends.data(),
+                               scores.data(),
+                               fits.data(),
+                               1};
+  std::vector<T> scratch(model.scratch_rows() * width);
+  std::vector<T> t(width);
+  kernels().of<T>().glm_statistics(model, tile.data(), width, scratch.data(),
+                                   t.data());
+  Check check("glm", tolerance);
+  for (size_t voxel = 0; voxel < width; ++voxel)
+    check(t[voxel], expected[voxel]);
+}
+
+void test_ica() {
+  const size_t k = kernels().lanes;
+  const size_t n = kContrastBlock;
+  const std::vector<float> w = normals<float>(k * k);
+  const std::vector<float> z = normals<float>(k * n);
+  std::vector<float> scratch(k * kSampleBlock);
+  std::vector<float> sums(k * (k + 1));
+  kernels().ica_pass({Contrast::logcosh, k, k, k, w.data(), z.data(), n,
+                      scratch.data(), sums.data()});
+  std::vector<double> expected(sums.size());
+  double log_cosh = 0;
+  for (size_t sample = 0; sample < n; ++sample) {
+    log_cosh += std::log(std::cosh(2.0 * z[sample]));
+    for (size_t i = 0; i < k; ++i) {
+      double y = 0;
+      for (size_t j = 0; j < k; ++j) y += w[i + j * k] * z[j + sample * k];
+      for (size_t j = 0; j < k; ++j)
+        expected[i + j * k] += std::tanh(y) * z[j + sample * k];
+      expected[i + k * k] += 1 - std::pow(std::tanh(y), 2);
+    }
+  }
+  Check check("ica", 1e-4);
+  for (size_t i = 0; i < sums.size(); ++i) check(sums[i], expected[i]);
+  check(kernels().contrast_sum(Contrast::logcosh, z.data(), 1.5, z.data(), 0.5),
+        log_cosh);
+}
+
+void test_reductions() {
+  constexpr size_t kSize = 64;
+  const std::vector<float> x = normals<float>(kSize);
+  const std::vector<float> levels(kSize, 1);
+  std::vector<std::int32_t> counts(kSize);
+  kernels().count_reaching(x.data(), levels.data(), kSize, true, counts.data());
+  const std::vector<double> a = normals<double>(kSize);
+  std::vector<double> b(kSize, 1);
+  kernels().add_scaled(2, a.data(), b.data(), kSize - 1);
+  Check check("reductions", 1e-12);
+  float largest = 0;
+  double dot = 0;
+  for (size_t i = 0; i + 1 < kSize; ++i) {
+    check(counts[i], std::abs(x[i]) >= 1 ? 1 : 0);
+    largest = std::max(largest, std::abs(x[i]));
+    dot += a[i] * (1 + 2 * a[i]);
+  }
+  check(kernels().largest(x.data(), kSize - 1, true), largest);
+  check(kernels().dot(a.data(), b.data(), kSize - 1), dot);
+}
+
+// With v = w = 0 a step only adds its column's part of the symmetric product.
+void test_reflection() {
+  constexpr size_t kSize = 23;
+  std::vector<double> column = normals<double>(kSize);
+  const std::vector<double> next = normals<double>(kSize);
+  const std::vector<double> none(kSize);
+  std::vector<double> image(kSize);
+  kernels().reflection_step({column.data(), none.data(), none.data(),
+                             next.data(), image.data(), kSize});
+  Check check("reflection", 1e-12);
+  check(image[0], kernels().dot(column.data(), next.data(), kSize));
+  for (size_t i = 1; i < kSize; ++i) check(image[i], column[i] * next[0]);
+}
+
+template <typename T>
+void test_typed(double tolerance) {
+  for (const size_t m : {1, 7, 32, 77}) {
+    for (const size_t depth : {1, 30, 300}) {
+      test_product<T>(m, depth, 13, false, tolerance);
+      test_product<T>(m, depth, 1, true, tolerance);
+    }
+    test_series<T>(m, tolerance);
+  }
+  test_glm<T>(false, tolerance);
+  test_glm<T>(true, tolerance);
+}
+
+}  // namespace
+
+int main() {
+  for (const std::string& set : instruction_sets()) {
+    use_instruction_set(set);
+    test_typed<float>(1e-4);
+    test_typed<double>(1e-12);
+    test_ica();
+    test_reductions();
+    test_reflection();
+  }
+  std::printf("%d kernel checks hold, %d do not\n", n_passed, n_failed);
+  return n_failed == 0 ? 0 : 1;
+}
