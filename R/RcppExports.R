@@ -65,8 +65,8 @@ cpp_label_clusters <- function(geometry, signs) {
     .Call(`_neuroica_cpp_label_clusters`, geometry, signs)
 }
 
-cpp_read_values <- function(engine, part) {
-    .Call(`_neuroica_cpp_read_values`, engine, part)
+cpp_read_values <- function(engine, part, rows, cols) {
+    .Call(`_neuroica_cpp_read_values`, engine, part, rows, cols)
 }
 
 cpp_write_image <- function(engine, image, path, name) {
@@ -79,6 +79,10 @@ cpp_inflater <- function() {
 
 cpp_multiply <- function(engine, a, b, transpose_b = FALSE) {
     .Call(`_neuroica_cpp_multiply`, engine, a, b, transpose_b)
+}
+
+cpp_add_product <- function(engine, x, a, b) {
+    .Call(`_neuroica_cpp_add_product`, engine, x, a, b)
 }
 
 cpp_correlate_rows <- function(engine, a, b) {

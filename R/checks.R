@@ -87,7 +87,7 @@ as_numeric_matrix <- function(x, label) {
          {.field {other}}."
       )
     }
-    x <- as.matrix(x)
+    x <- frame_matrix(x)
   }
   if (!is.matrix(x) || !is.numeric(x) || length(x) == 0) {
     abort_input(
@@ -100,6 +100,17 @@ as_numeric_matrix <- function(x, label) {
   x
 }
 
+# as.matrix() takes longer over a brain's columns than a PCA does.
+frame_matrix <- function(x) {
+  values <- unlist(x, use.names = FALSE)
+  if (length(x) == 0 || length(values) != nrow(x) * ncol(x)) {
+    return(as.matrix(x))
+  }
+  dim(values) <- dim(x)
+  dimnames(values) <- list(if (.row_names_info(x) > 0) rownames(x), names(x))
+  values
+}
+
 # `columns` numbers the columns as the user knows them.
 require_finite <- function(
   x,
@@ -107,6 +118,10 @@ require_finite <- function(
   columns = seq_len(ncol(x)),
   allow_na = FALSE
 ) {
+  # A sum finds no fault much sooner than a search does.
+  if (is.finite(sum(x))) {
+    return(invisible())
+  }
   bad <- if (allow_na) is.infinite(x) else !is.finite(x)
   if (any(bad)) {
     abort_input(c(
@@ -125,6 +140,14 @@ keep_columns <- function(x, columns) {
 # As as_numeric_matrix(), where a plain vector is one map.
 as_map_matrix <- function(x, label) {
   as_numeric_matrix(if (is_plain_vector(x)) t(x) else x, label)
+}
+
+# Setting even no names would copy a large matrix.
+with_names <- function(x, rows = NULL, columns = NULL) {
+  if (!is.null(c(rows, columns))) {
+    dimnames(x) <- list(rows, columns)
+  }
+  x
 }
 
 centre_columns <- function(x) x - rep(colMeans(cbind(x)), each = NROW(x))

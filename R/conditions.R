@@ -15,7 +15,11 @@ warn_user <- function(message, .envir = parent.frame()) {
 }
 
 inform_user <- function(message, .envir = parent.frame()) {
-  cli::cli_inform(message, class = "neuroica_message", .envir = .envir)
+  # cli's formatting takes longer than reading a small run.
+  if (any(grepl("[{\n]", message))) {
+    message <- cli::format_message(message, .envir = .envir)
+  }
+  rlang::inform(message, class = "neuroica_message")
 }
 
 # The frame of the package's function that the user called.

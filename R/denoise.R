@@ -30,9 +30,13 @@ denoise <- function(x, fit, remove, aggressive = FALSE) {
     "remove",
     max = require_own_fit(fit)$k
   ))
+  is_matrix <- is_matrix_like(x)
+  if (is_matrix) {
+    x <- as_numeric_matrix(x, "`x`")
+  }
   study <- as_study(x)
   if (length(remove) == 0) {
-    return(if (is_matrix_like(x)) as_numeric_matrix(x, "`x`") else study)
+    return(if (is_matrix) x else study)
   }
   require_volumes(study, if (aggressive) length(remove) else fit$k)
   removals <- Map(
@@ -43,22 +47,16 @@ denoise <- function(x, fit, remove, aggressive = FALSE) {
     list(remove),
     aggressive
   )
-  if (is_matrix_like(x)) {
-    x <- as_numeric_matrix(x, "`x`")
-    used <- used_voxels(study$space)
-    own <- removals[[1]]
-    x[, used] <- x[, used] -
-      times(own$basis, times(own$analysis, x[, used, drop = FALSE]))
-    return(x)
+  if (is_matrix) {
+    shares <- times(removals[[1]]$analysis, x)
+    shares[, -used_voxels(study$space)] <- 0
+    rest <- core(cpp_add_product, x, -removals[[1]]$basis, shares)
+    return(with_names(rest, rownames(x), colnames(x)))
   }
-  # The new study makes its own store, from the same sources.
+  parents <- stored_runs(study)
   study$sources <- Map(
     \(source, step) {
-      replace(
-        verified(source),
-        "removals",
-        list(c(source$removals, list(step)))
-      )
+      replace(source, "removals", list(c(source$removals, list(step))))
     },
     study$sources,
     removals
@@ -66,7 +64,7 @@ denoise <- function(x, fit, remove, aggressive = FALSE) {
   study$runs$freedom <- study$runs$freedom - length(remove)
   study$options$removed <- sum(study$options$removed, length(remove))
   study$store <- new.env(parent = emptyenv())
-  stored_runs(study)
+  fill_store(study, parents)
   study
 }
 

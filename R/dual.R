@@ -112,10 +112,19 @@ amplitudes <- function(courses, runs) {
 # Both stages, for a part of a study that has all the runs of its subjects.
 regress_subjects <- function(part, solver, normalize, folder) {
   courses <- regress_volumes(part, solver)
+  unit <- subject_units(part$runs)$of_run
+  shares <- stats::ave(part$runs$freedom + 0, unit, FUN = proportions)
   stages <- lapply(seq_along(courses), function(run) {
-    second_stage(part, run, courses[[run]], solver$sizes, normalize)
+    second_stage(
+      part,
+      run,
+      shares[run],
+      courses[[run]],
+      solver$sizes,
+      normalize
+    )
   })
-  units <- unname(split(stages, subject_units(part$runs)$of_run))
+  units <- unname(split(stages, unit))
   maps <- function(runs) {
     core(cpp_subject_maps, runs, nrow(solver$matrix), length(part$space$used))
   }
@@ -132,9 +141,7 @@ regress_subjects <- function(part, solver, normalize, folder) {
 }
 
 # A run's share of its subject's maps, as src/regress/subject_maps.h takes it.
-second_stage <- function(part, run, course, sizes, normalize) {
-  unit <- subject_units(part$runs)$of_run
-  share <- part$runs$freedom[run] / sum(part$runs$freedom[unit == unit[run]])
+second_stage <- function(part, run, share, course, sizes, normalize) {
   weights <- share * if (normalize) column_sds(course) else 1
   list(
     data = study_data(part, run),
@@ -180,7 +187,7 @@ regress_volumes <- function(study, solver, centred = TRUE) {
 # squares with voxels multiplied by `weights`.
 map_solver <- function(maps, weights, intercept, place = "the data's voxels") {
   weigh <- function(x) {
-    if (is.null(weights)) x else x * rep(weights, each = nrow(x))
+    if (all(weights == 1)) x else x * rep(weights, each = nrow(x))
   }
   fit <- core(cpp_least_squares, weigh(maps), intercept)
   collinear <- as.character(component_labels(maps)[fit$collinear])
@@ -196,7 +203,11 @@ map_solver <- function(maps, weights, intercept, place = "the data's voxels") {
 }
 
 map_sizes <- function(maps) {
-  stats::setNames(sqrt(rowSums(maps^2, na.rm = TRUE)), component_labels(maps))
+  known <- if (anyNA(maps)) replace(maps, is.na(maps), 0) else maps
+  stats::setNames(
+    sqrt(c(times(known^2, matrix(1, ncol(maps))))),
+    component_labels(maps)
+  )
 }
 
 course_solver <- function(course, label, sizes) {

@@ -6,7 +6,7 @@ is_design_file <- function(x) rlang::is_string(x) && has_suffix(x, "\\.mat$")
 
 # The VEST format: lines of "/Key value", then "/Matrix" and rows of numbers.
 read_vest <- function(path) {
-  lines <- read_lines(path)
+  lines <- as_text(read_lines(path))
   start <- match(TRUE, grepl("^/Matrix\\s*$", lines))
   if (is.na(start)) {
     abort_file(

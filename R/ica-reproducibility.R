@@ -50,7 +50,8 @@ reproducibility <- function(x, k = NULL, n_splits = 5, ..., seed = NULL) {
         )
         half$maps[pairs$reference, , drop = FALSE]
       })
-      abs(diag(core(cpp_correlate_rows, halves[[1]], halves[[2]])))
+      r <- core(cpp_correlate_rows, halves[[1]], halves[[2]])
+      abs(r[cbind(seq_len(fit$k), fit$k + seq_len(fit$k))])
     },
     numeric(fit$k)
   )

@@ -229,20 +229,20 @@ header_tr <- function(header) {
 
 # Voxels x volumes.
 image_values <- function(image) {
-  # The core's copy and R's.
-  require_memory(16 * image$parts[[1]]$n_values, paste("Reading", image$label))
-  values <- core(cpp_read_values, image$parts[[1]])
-  if (isTRUE(image$is_series_major)) {
-    return(matrix(values, ncol = image$n_volumes, byrow = TRUE))
-  }
-  dim(values) <- c(grid_size(image$grid), image$n_volumes)
-  values
+  sizes <- c(grid_size(image$grid), image$n_volumes)
+  read <- \(sizes) core(cpp_read_values, image$parts[[1]], sizes[1], sizes[2])
+  if (isTRUE(image$is_series_major)) t(read(rev(sizes))) else read(sizes)
 }
 
 # A niftiImage from voxels x volumes.
 as_nifti <- function(values, grid) {
   require_volume(grid)
-  dim(values) <- image_dim(grid, ncol(values))
+  dim <- image_dim(grid, ncol(values))
   reference <- if (!is.null(grid$fields)) header_for_rnifti(grid$fields)
-  RNifti::asNifti(values, reference, internal = FALSE)
+  # RNifti copies values more slowly than they are inflated. So it makes an
+  # image of two volumes, and follows the change of `dim` as it would a user's.
+  opening <- array(0, image_dim(grid, min(ncol(values), 2)))
+  image <- RNifti::asNifti(opening, reference, internal = FALSE)
+  attributes(values) <- replace(attributes(image), "dim", list(dim))
+  values
 }

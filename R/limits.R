@@ -49,8 +49,8 @@ byte_limit <- function(option, default) {
 }
 
 memory_limit <- function() {
-  machine <- rlang::env_cache(session, "memory", cpp_system_memory())
-  byte_limit("neuroica.memory_bytes", machine)
+  session$memory <- session$memory %||% cpp_system_memory()
+  byte_limit("neuroica.memory_bytes", session$memory)
 }
 
 abort_memory <- function(bytes, what = "This step") {

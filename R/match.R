@@ -24,8 +24,13 @@ match_components <- function(x, reference, what = c("maps", "time_courses")) {
   } else {
     course_rows(x, reference)
   }
-  require_distinct(rows$reference)
-  r <- core(cpp_correlate_rows, rows$x, rows$reference)
+  both <- core(cpp_correlate_rows, rows$x, rows$reference)
+  own <- seq_len(nrow(rows$x))
+  require_distinct(
+    both[-own, -own, drop = FALSE],
+    component_labels(rows$reference)
+  )
+  r <- both[own, -own, drop = FALSE]
   constant <- as.character(which(is.na(r[, 1])))
   if (length(constant) > 0) {
     abort_input("In {.arg x}, component{?s} {constant} {?is/are} constant.")
@@ -97,9 +102,8 @@ as_course_rows <- function(courses, label) {
 }
 
 # A constant reference has no correlation, and duplicates no best pairing.
-require_distinct <- function(reference) {
-  r <- core(cpp_correlate_rows, reference, reference)
-  labels <- as.character(component_labels(reference))
+require_distinct <- function(r, labels) {
+  labels <- as.character(labels)
   constant <- labels[is.na(diag(r))]
   if (length(constant) > 0) {
     abort_input(

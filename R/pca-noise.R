@@ -42,6 +42,11 @@ study_view <- function(study, weights, seed) {
 }
 
 view_gram <- function(view, weights) {
+  # For one run it is less work to turn the Gram matrix than the data.
+  if (length(view$lefts) == 1 && ncol(view$lefts[[1]]) <= 2 * most_whitened) {
+    gram <- core(cpp_gram, view$data, weights, list(), TRUE)
+    return(sandwiched(view$lefts[[1]], gram))
+  }
   core(cpp_gram, view$data, weights, view$lefts, view$over_time)
 }
 

@@ -24,8 +24,9 @@ history_of <- function(x) {
 
 study_step <- function(study) {
   c(
-    unclass(study)[c("runs", "excluded", "options", "rescale")],
+    unclass(study)[c("excluded", "options", "rescale")],
     list(
+      runs = study$runs[names(study$runs) != "path"],
       n_voxels = length(study$space$used),
       motion = lapply(study$sources, function(source) {
         list(

@@ -27,20 +27,16 @@ fitted.neuroica_fit <- function(object, k = NULL, ...) {
     "Rebuilding the data"
   )
   kept <- seq_len(check_count(k %||% object$k, "k", min = 0, max = object$k))
+  # The centre is one more map, with a constant time course.
+  maps <- maps[c(kept, 1), , drop = FALSE]
   courses <- split_by_run(
     object$time_courses[, kept, drop = FALSE],
     object$runs
   )
   runs <- Map(
     function(course, centre) {
-      # The centre is one more map, with a constant time course.
-      values <- core(
-        cpp_multiply,
-        cbind(course, 1),
-        rbind(maps[kept, , drop = FALSE], centre)
-      )
-      colnames(values) <- colnames(maps)
-      values
+      maps[nrow(maps), ] <- centre
+      with_names(times(cbind(course, 1), maps), columns = colnames(maps))
     },
     courses,
     object$centres
@@ -108,12 +104,12 @@ predict_rows <- function(fit, newdata) {
     abort_input(c("{.arg newdata} does not match the fit.", x = "{difference}"))
   }
   used <- fit$space$used
-  values <- values[, used, drop = FALSE]
-  require_finite(values, "`newdata`", used)
-  core(
-    cpp_multiply,
-    values - rep(fit$centres[[1]][used], each = nrow(values)),
-    map_solver(fit$maps, fit$weights, has_intercept(fit)),
-    transpose_b = TRUE
-  )
+  values <- keep_columns(values, used)
+  solver <- map_solver(fit$maps, fit$weights, has_intercept(fit))
+  project <- \(rows) core(cpp_multiply, rows, solver, transpose_b = TRUE)
+  courses <- project(values)
+  if (!all(is.finite(courses))) {
+    require_finite(values, "`newdata`", used)
+  }
+  courses - rep(project(t(fit$centres[[1]][used])), each = nrow(courses))
 }

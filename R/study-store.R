@@ -20,10 +20,17 @@ is_intact <- function(store) {
     all(file.exists(store$files[!is.na(store$files)]))
 }
 
-fill_store <- function(study) {
+# `parents` are the runs before their last removal, which saves decoding them.
+fill_store <- function(study, parents = NULL) {
   store <- study$store
   sources <- study$sources
   if (!is.null(store$runs)) {
+    sources <- lapply(sources, verified)
+  }
+  # A pointer cannot go to a worker.
+  if (!is.null(parents) && !has_workers()) {
+    sources <- Map(\(source, run) c(source, parent = run), sources, parents)
+  } else if (!is.null(parents)) {
     sources <- lapply(sources, verified)
   }
   runs <- vector("list", length(sources))
@@ -82,7 +89,7 @@ prepare_runs <- function(sources, setting, paths = NULL, ...) {
   })
   room <- memory_limit() / 2 / (2 * stored_bytes(setting, longest, 1 / 2))
   runs <- core(cpp_prepare_runs, recipes, most_threads = room)
-  lapply(sources, require_untouched)
+  lapply(Filter(\(source) is.null(source$parent), sources), require_untouched)
   runs
 }
 
@@ -135,6 +142,7 @@ run_recipe <- function(source, setting) {
     mask = setting$mask %||%
       if (!is.null(source$mask)) read_mask(source$mask$path, grid)$mask,
     projections = c(list(), projection(source$cleaning), source$removals),
+    parent = source$parent,
     dim = grid$dim,
     sigmas = if (!is.null(setting$fwhm)) {
       setting$fwhm / sqrt(8 * log(2)) / voxel_sizes(grid)

@@ -231,6 +231,5 @@ as.matrix.neuroica_study <- function(x, run = NULL, ...) {
     x$space$voxels,
     run_gains(x)[run]
   )
-  colnames(values) <- voxel_names(x$space)
-  values
+  with_names(values, columns = voxel_names(x$space))
 }

@@ -18,7 +18,13 @@ as_table <- function(x, label) {
 
 # fread() warns where it leaves rows out, so its warnings are errors here.
 read_table <- function(path, header = TRUE) {
-  require_size(require_file(path), max_table_bytes)
+  lines <- read_lines(path)
+  # Spreadsheets pad a title, and the empty rows below it, with separators.
+  first <- match(FALSE, grepl("^[^,;\t]*[,;\t]+$", lines), 1)
+  lines <- lines[seq_along(lines) >= first]
+  if (length(lines) == 0) {
+    abort_file(path, "it is empty")
+  }
   problems <- new.env()
   note <- function(condition) {
     rlang::env_cache(problems, "first", conditionMessage(condition))
@@ -27,7 +33,7 @@ read_table <- function(path, header = TRUE) {
   table <- tryCatch(
     withCallingHandlers(
       data.table::fread(
-        file = path,
+        text = paste0(lines, "\n", collapse = ""),
         header = header,
         dec = "auto",
         na.strings = missing_words,
@@ -51,10 +57,10 @@ read_table <- function(path, header = TRUE) {
       gsub("([{}])", "\\1\\1", iconv(problems$first, "UTF-8", sub = "byte"))
     )
   }
-  if (!all(validUTF8(c(names(table), unlist(Filter(is.character, table)))))) {
-    abort_file(path, "its text is not UTF-8", "Save it as {.val CSV UTF-8}.")
-  }
   table[] <- lapply(table, with_quoted_gaps)
+  # A separator at the end of each row makes a column with no name and no value.
+  unnamed <- names(table) == paste0("V", seq_along(table))
+  table <- take_columns(table, !unnamed | colSums(!is.na(table)) > 0)
   # Spreadsheets save empty rows as bare separators. A row of confounds is a
   # volume, even if it has no value.
   table[rowSums(!is.na(table)) > 0 | !isTRUE(header), , drop = FALSE]
@@ -72,18 +78,19 @@ with_quoted_gaps <- function(values) {
   utils::type.convert(values, na.strings = missing_words, as.is = TRUE)
 }
 
+# The lines that are not blank.
 read_lines <- function(path) {
   require_size(require_file(path.expand(path)), max_table_bytes)
   lines <- readLines(path, warn = FALSE, encoding = "UTF-8", skipNul = TRUE)
   if (!all(validUTF8(lines))) {
-    abort_file(path, "its text is not UTF-8")
+    abort_file(path, "its text is not UTF-8", "Save it as {.val CSV UTF-8}.")
   }
-  trimws(sub("^\ufeff", "", lines), whitespace = "[\\h\\v]")
+  grep("[^ \u00a0\u001a]", sub("^\ufeff", "", lines), value = TRUE)
 }
 
 # A matrix from lines of numbers between spaces, as FSL writes them.
 parse_numbers <- function(lines, path) {
-  words <- strsplit(lines[nzchar(lines)], "\\h+", perl = TRUE)
+  words <- Filter(length, strsplit(as_text(lines), "\\h+", perl = TRUE))
   if (length(unique(lengths(words))) != 1) {
     abort_file(path, "it is not a matrix with the same columns in every row")
   }

@@ -117,7 +117,7 @@ fit_run <- function(courses, nuisance, regressors, kept, number) {
        other conditions, the baseline and the confounds."
     )
   }
-  fit <- fit_autoregressive(courses, design, diff(kept))
+  fit <- fit_autoregressive(courses, plain, diff(kept))
   estimates <- matrix(0, ncol(regressors), ncol(courses))
   estimates[present, ] <- fit$coefficients[own, ]
   information <- replace(
@@ -132,39 +132,58 @@ fit_run <- function(courses, nuisance, regressors, kept, number) {
   )
 }
 
-# One grid of coefficients serves all the columns of `y`. `gaps` are the steps
-# between its rows, in volumes.
-fit_autoregressive <- function(y, design, gaps) {
+# One grid of coefficients serves all the columns of `y`. `plain` is the QR
+# decomposition of the design, and `gaps` are the steps between its rows, in
+# volumes. On orthonormal columns and plain residuals the normal equations lose
+# no accuracy.
+fit_autoregressive <- function(y, plain, gaps) {
   grid <- c(seq(-0.4, 0.9, by = 0.05), 0.93, 0.96, 0.98)
-  n <- nrow(y)
-  fits <- lapply(grid, function(rho) {
-    carried <- rho^gaps
-    whiten <- function(x) {
-      rbind(
-        x[1, ],
-        (x[-1, , drop = FALSE] - carried * x[-n, , drop = FALSE]) /
-          sqrt(1 - carried^2)
+  own <- seq_len(plain$rank)
+  values <- cbind(qr.Q(plain), qr.resid(plain, y))
+  # A row's innovation is itself less a share of the last, by the gap to that.
+  steps <- lapply(split(seq_along(gaps), gaps), function(rows) {
+    product <- \(i, j) {
+      times(
+        t(values[rows + i, , drop = FALSE]),
+        values[rows + j, , drop = FALSE]
       )
     }
-    decomposition <- qr(whiten(design))
-    white <- whiten(y)
-    squares <- colSums(qr.resid(decomposition, white)^2)
+    cross <- product(1, 0)
     list(
-      coefficients = qr.coef(decomposition, white),
-      deviance = (n - ncol(design)) *
+      gap = gaps[rows[1]],
+      now = product(1, 1),
+      cross = cross + t(cross),
+      last = product(0, 0)
+    )
+  })
+  first <- tcrossprod(values[1, ])
+  fits <- lapply(grid, function(rho) {
+    sums <- first
+    for (step in steps) {
+      carried <- rho^step$gap
+      sums <- sums +
+        (step$now - carried * step$cross + carried^2 * step$last) /
+          (1 - carried^2)
+    }
+    root <- chol.default(sums[own, own])
+    fitted <- backsolve(root, sums[own, -own, drop = FALSE], transpose = TRUE)
+    squares <- pmax.int(diag(sums)[-own] - colSums(fitted^2), 0)
+    list(
+      root = root,
+      fitted = fitted,
+      deviance = (nrow(y) - plain$rank) *
         log(squares) +
-        sum(log(1 - carried^2)) +
-        2 * sum(log(abs(diag(decomposition$qr))))
+        sum(log(1 - rho^(2 * gaps))) +
+        2 * sum(log(diag(root)))
     )
   })
   best <- apply(do.call(cbind, lapply(fits, \(fit) fit$deviance)), 1, which.min)
+  changes <- lapply(seq_along(best), \(j) {
+    backsolve(fits[[best[j]]]$root, fits[[best[j]]]$fitted[, j])
+  })
   list(
-    coefficients = vapply(
-      seq_along(best),
-      \(j) fits[[best[j]]]$coefficients[, j],
-      design[1, ]
-    ) |>
-      matrix(ncol(design)),
+    coefficients = qr.coef(plain, y) +
+      backsolve(qr.R(plain), do.call(cbind, changes)),
     rho = grid[best]
   )
 }

@@ -51,8 +51,11 @@ move_maps <- function(values, from, to, label) {
 
 # The columns that are used and that every map covers.
 covered_columns <- function(maps, space, label = "the maps") {
-  require_finite(maps, label, allow_na = TRUE)
-  columns <- space$used[!is.na(colSums(maps)[space$used])]
+  sums <- c(times(matrix(1, 1, nrow(maps)), maps))
+  if (!all(is.finite(sums))) {
+    require_finite(maps, label, allow_na = TRUE)
+  }
+  columns <- space$used[!is.na(sums[space$used])]
   if (length(columns) == 0) {
     abort_input("No voxel of the data has a value in all of {label}.")
   }

@@ -48,7 +48,7 @@ from_files <- function(task, study, build = "default") {
   }
   list(
     seconds = run$seconds,
-    megabytes = run$answer[1],
+    memory = sprintf("%.0f MB", run$answer[1]),
     answer = matrix(run$answer[-1], 30)
   )
 }
@@ -56,6 +56,7 @@ from_files <- function(task, study, build = "default") {
 workloads$files <- function() {
   setup$install_neuroica("zlib")
   study <- standard_study()
+  shape <- "20 files, k = 30"
   gc()
   recovery <- \(maps) mean(abs(neuroica::match_components(maps, study$truth)$r))
   on_study <- \(task, ...) {
@@ -82,6 +83,7 @@ workloads$files <- function() {
           recovery(ica$answer),
           recovery(halves[[2]])
         ),
+        shape,
         ica,
         sprintf("CanICA, recovery %.3f", recovery(matrix(canica$answer, 30))),
         canica,
@@ -91,6 +93,7 @@ workloads$files <- function() {
       ),
       compare(
         paste("Dual regression,", inflater),
+        shape,
         dual,
         "nibabel and NumPy",
         numpy,
@@ -110,6 +113,7 @@ workloads$files <- function() {
     auto_k_row("Group ICA", read_runs(study$runs, study$mask), 30),
     compare(
       "Group PCA",
+      shape,
       group,
       "exact PCA and ICA in NumPy",
       exact,
@@ -133,12 +137,10 @@ workloads$scale <- function() {
     few$seconds <- 10 * few$seconds
     r <- neuroica::match_components(many$answer, few$answer)$r
     compare(
-      paste(
-        c(ica = "Group ICA,", dual = "Dual regression,")[[task]],
-        "200 runs"
-      ),
+      c(ica = "Group ICA", dual = "Dual regression")[[task]],
+      "200 files, k = 30",
       many,
-      sprintf("10 times 20 runs (%.0f MB)", few$megabytes),
+      sprintf("10 times 20 runs (%s)", few$memory),
       few,
       NA,
       1 - min(abs(r)),

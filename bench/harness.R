@@ -5,9 +5,15 @@ setup <- get("setup")
 peers <- get("peers")
 threads <- neuroica::engine_info()$threads
 
-# The median of repeated calls that fill about two seconds, and their answer.
-# The first call warms up, unless it is slow enough to stand alone.
-measure <- function(work) {
+resident_megabytes <- function(field) {
+  line <- grep(paste0("^", field), readLines("/proc/self/status"), value = TRUE)
+  as.double(gsub("\\D", "", line)) * 1024 / 1e6
+}
+
+# The median of repeated calls that fill the `budget` in seconds, their answer,
+# and what the first adds to the peak memory. That call warms up, unless it is
+# slow enough to stand alone.
+measure <- function(work, budget = 2) {
   once <- function() {
     # Python frees its last answer at once, and R only when it collects.
     gc(full = FALSE)
@@ -18,17 +24,36 @@ measure <- function(work) {
       answer = answer
     )
   }
+  gc()
+  # This resets Linux's record of the peak.
+  cat(5, file = "/proc/self/clear_refs")
+  before <- resident_megabytes("VmRSS")
   first <- once()
-  if (first$seconds < 5) {
-    repeats <- min(max(3, ceiling(2 / first$seconds)), 101)
+  first$memory <- sprintf(
+    "+%.0f MB",
+    max(resident_megabytes("VmHWM") - before, 0)
+  )
+  if (first$seconds < 2.5 * budget) {
+    repeats <- min(max(3, ceiling(budget / first$seconds)), 101)
     first$seconds <- stats::median(replicate(repeats, once()$seconds))
   }
   first
 }
 
+read_answer <- function(path) {
+  values <- readBin(path, "double", file.size(path) / 8)
+  list(seconds = values[1], answer = values[-1])
+}
+
 # A peer runs in its own process, on OpenBLAS and on as many threads as we do.
 # It reads a JSON job, and writes its seconds and then its answer as doubles.
-run_peer <- function(command, script, job, env = character()) {
+run_peer <- function(
+  command,
+  script,
+  job,
+  env = character(),
+  read = read_answer
+) {
   job$out <- tempfile()
   job$threads <- threads
   path <- tempfile(fileext = ".json")
@@ -39,12 +64,11 @@ run_peer <- function(command, script, job, env = character()) {
     c(
       c("-u", "OPENBLAS_CORETYPE", "-u", "OPENBLAS_L2_SIZE"),
       paste0(c("OPENBLAS", "OMP"), "_NUM_THREADS=", threads),
-      env,
+      c("PYTHONDONTWRITEBYTECODE=1", env),
       c(command, file.path(setup$root, "bench", script), path)
     )
   )
-  values <- readBin(job$out, "double", file.size(job$out) / 8)
-  list(seconds = values[1], answer = values[-1])
+  read(job$out)
 }
 
 python <- function(task, ...) {
@@ -52,6 +76,15 @@ python <- function(task, ...) {
     file.path(peers, "bin", "python"),
     "peers.py",
     list(task = task, ...)
+  )
+}
+
+python_times <- function(script, ...) {
+  run_peer(
+    file.path(peers, "bin", "python"),
+    script,
+    list(...),
+    read = jsonlite::read_json
   )
 }
 
@@ -68,17 +101,27 @@ share <- function(x) {
 }
 
 # `error` is how far the answers are apart, and `allowed` how far they may be.
-compare <- function(work, ours, name, peer, target, error, allowed) {
+compare <- function(
+  work,
+  shape,
+  ours,
+  name,
+  peer,
+  target,
+  error = NA,
+  allowed = NULL
+) {
   data.frame(
     work = work,
+    shape = shape,
     ours = ours$seconds,
-    megabytes = if (is.null(ours$megabytes)) NA else ours$megabytes,
+    memory = ours$memory,
     peer = name,
     theirs = peer$seconds,
     ratio = peer$seconds / ours$seconds,
     target = target,
     error = error,
-    agrees = isTRUE(error <= allowed)
+    agrees = is.null(allowed) || isTRUE(error <= allowed)
   )
 }
 
@@ -119,20 +162,17 @@ print_table <- function(title, rows) {
   print(
     data.frame(
       work = rows$work,
+      shape = rows$shape,
       neuroica = time(rows$ours),
       peer = rows$peer,
       time = time(rows$theirs),
       ratio = sprintf("%.2f", rows$ratio),
       target = ifelse(is.na(rows$target), "", paste(rows$target, verdict)),
-      memory = ifelse(
-        is.na(rows$megabytes),
-        "",
-        sprintf("%.0f MB", rows$megabytes)
-      ),
-      difference = sprintf(
-        "%.0e %s",
-        rows$error,
-        ifelse(rows$agrees, "agrees", "DISAGREES")
+      memory = rows$memory,
+      difference = ifelse(
+        rows$agrees,
+        ifelse(is.na(rows$error), "", sprintf("%.0e", rows$error)),
+        "DISAGREES"
       )
     ),
     row.names = FALSE,

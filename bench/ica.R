@@ -7,6 +7,7 @@ share <- get("share")
 compare <- get("compare")
 standard_run <- get("standard_run")
 read_runs <- get("read_runs")
+shape_of <- get("shape_of")
 workloads <- get("workloads")
 
 # The "peer" is our own fit with the true k given.
@@ -16,6 +17,7 @@ auto_k_row <- function(work, study, k) {
   given <- measure(\() fit(study, k, seed = 1))
   compare(
     paste(work, "with k = NULL"),
+    shape_of(given$answer),
     chosen,
     "k given",
     given,
@@ -48,7 +50,8 @@ infomax_row <- function(x, k) {
     matrix(peer$answer[-unmixing], k)
   )
   compare(
-    sprintf("Infomax, k = %d, likelihood %.4f", k, ours$answer$objective),
+    sprintf("Infomax, likelihood %.4f", ours$answer$objective),
+    shape_of(ours$answer),
     ours,
     sprintf("python-picard, %.4f", theirs),
     peer,
@@ -83,6 +86,7 @@ guided_row <- function() {
   })
   compare(
     sprintf("Guided ICA, recovery %.3f", recovery[1]),
+    shape_of(fits[[1]]$answer),
     fits[[1]],
     sprintf("our dual regression, recovery %.3f", recovery[2]),
     fits[[2]],

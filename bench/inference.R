@@ -24,11 +24,15 @@ per_permutation <- function(run, n_perm) {
   run
 }
 
+# nilearn's voxels run through z first.
+nilearn_order <- function(mask) {
+  index <- arrayInd(which(neuroica::read_image(mask) > 0), brain_3mm)
+  order(index[, 1], index[, 2], index[, 3])
+}
+
 permutation_rows <- function(y, mask, method, peer_n_perm, target) {
   is_tfce <- method == "tfce"
-  # nilearn's voxels run through z first.
-  index <- arrayInd(which(neuroica::read_image(mask) > 0), brain_3mm)
-  peer_order <- order(index[, 1], index[, 2], index[, 3])
+  peer_order <- nilearn_order(mask)
   peers <- lapply(c("float32", "float64"), function(dtype) {
     python(
       "permute",
@@ -67,6 +71,7 @@ permutation_rows <- function(y, mask, method, peer_n_perm, target) {
     }
     compare(
       paste0(if (is_tfce) "TFCE, " else "Max-t, ", errors),
+      sprintf("%d x %d", nrow(y), ncol(y)),
       per_permutation(ours, 5000),
       "nilearn",
       per_permutation(peer, peer_n_perm + is_tfce),

@@ -174,12 +174,16 @@ def concatenate(job: Job) -> Work:
     return work
 
 
-def regress_run(path: str, mask: np.ndarray, solver: np.ndarray) -> np.ndarray:
-    threadpool_limits(1)
-    x = centred(read_run(path, mask))
+def regress(run: np.ndarray, solver: np.ndarray) -> np.ndarray:
+    x = centred(run)
     courses = solver @ x
     courses /= courses.std(axis=1, ddof=1, keepdims=True)
     return x @ np.linalg.pinv(courses)
+
+
+def regress_run(path: str, mask: np.ndarray, solver: np.ndarray) -> np.ndarray:
+    threadpool_limits(1)
+    return regress(read_run(path, mask), solver)
 
 
 def dual(job: Job) -> Work:
@@ -190,6 +194,17 @@ def dual(job: Job) -> Work:
         regress = partial(regress_run, mask=read_mask(job["mask"]), solver=solver)
         with ProcessPoolExecutor(job["threads"]) as pool:
             return list(pool.map(regress, job["runs"]))[-1:]
+
+    return work
+
+
+def dual_matrix(job: Job) -> Work:
+    x = load(job, "float64")
+    maps = load({"data": job["maps"]}, "float64")
+
+    def work() -> list[np.ndarray]:
+        rows = centred(maps, axis=0)
+        return [regress(x, np.linalg.solve(rows.T @ rows, rows.T))]
 
     return work
 
@@ -226,10 +241,19 @@ def versions(job: Job) -> Work:
     return list
 
 
-def timed(work: Work) -> tuple[float, list[np.ndarray]]:
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
     start = time.perf_counter()
     answer = work()
     return time.perf_counter() - start, answer
+
+
+def median_time(work: Callable[[], Any], budget: float = 2) -> tuple[float, Any]:
+    """The same rule as measure() in harness.R."""
+    seconds, answer = timed(work)
+    if seconds < 2.5 * budget:
+        repeats = min(max(3, math.ceil(budget / seconds)), 101)
+        seconds = statistics.median(timed(work)[0] for _ in range(repeats))
+    return seconds, answer
 
 
 def main() -> None:
@@ -237,13 +261,9 @@ def main() -> None:
     with open(sys.argv[1], encoding="utf-8") as file:
         job = json.load(file)
     tasks = [pca, pca_file, shuffle, ica, infomax, product, permute, versions]
-    tasks += [canica, concatenate, dual]
+    tasks += [canica, concatenate, dual, dual_matrix]
     work = {task.__name__: task for task in tasks}[job["task"]](job)
-    # The same rule as measure() in harness.R.
-    seconds, answer = timed(work)
-    if seconds < 5:
-        repeats = min(max(3, math.ceil(2 / seconds)), 101)
-        seconds = statistics.median(timed(work)[0] for _ in range(repeats))
+    seconds, answer = median_time(work)
     np.concatenate([[seconds], *map(np.ravel, answer)]).tofile(job["out"])
 
 

@@ -1,8 +1,7 @@
 # Installs the peers, times each beside neuroica, checks that the answers agree,
 # and prints the ratios. docs/benchmarks.md has the method.
 #
-#   Rscript bench/run.R [run] [kernel] [shapes] [ica] [files] [scale]
-#   [inference]
+#   Rscript bench/run.R [group ...]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
@@ -10,7 +9,7 @@ tools <- file.path(here, "..", "tools")
 setup <- source(file.path(tools, "setup.R"), new.env(), chdir = TRUE)$value
 
 setup$install_neuroica()
-setup$need_packages(c("RSpectra", "fastICA"))
+setup$need_packages(c("RSpectra", "fastICA", "withr"))
 peers <- setup$need_conda(
   "peers",
   c(
@@ -19,15 +18,26 @@ peers <- setup$need_conda(
     "nilearn",
     "nibabel",
     "python-picard",
+    "matplotlib-base",
     "libblas=*=*openblas"
   )
 )
-options(cli.progress_show_after = Inf, width = 160)
+options(cli.progress_show_after = Inf, width = 200)
 
 harness <- new.env()
 harness$setup <- setup
 harness$peers <- peers
-for (file in c("harness.R", "workloads.R", "ica.R", "files.R", "inference.R")) {
+parts <- c(
+  "harness",
+  "workloads",
+  "ica",
+  "files",
+  "inference",
+  "exports",
+  "growth",
+  "whole"
+)
+for (file in paste0(parts, ".R")) {
   sys.source(file.path(setup$root, "bench", file), harness)
 }
 

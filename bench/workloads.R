@@ -8,6 +8,11 @@ compare <- get("compare")
 
 brain_3mm <- c(61, 73, 61)
 
+shape_of <- function(fit) {
+  sizes <- neuroica::glance(fit)
+  sprintf("%d x %d, k = %d", sizes$volumes, sizes$voxels, sizes$k)
+}
+
 relative_error <- function(ours, theirs) {
   max(abs(ours - theirs)) / max(abs(theirs))
 }
@@ -40,7 +45,7 @@ pca_row <- function(work, ours, name, peer, target) {
     relative_error(fit$singular_values[values], peer$answer[values]),
     1 - first
   )
-  compare(work, ours, name, peer, target, error, 1e-5)
+  compare(work, shape_of(fit), ours, name, peer, target, error, 1e-5)
 }
 
 # The planted sources, which lead, must be among the peer's.
@@ -49,7 +54,7 @@ ica_row <- function(work, ours, name, peer, target, planted, temporal = FALSE) {
   sources <- if (temporal) t(fit$time_courses) else neuroica::spatial_maps(fit)
   theirs <- matrix(peer$answer, fit$k)
   r <- neuroica::match_components(sources[seq_len(planted), ], theirs)$r
-  compare(work, ours, name, peer, target, 1 - min(abs(r)), 0.01)
+  compare(work, shape_of(fit), ours, name, peer, target, 1 - min(abs(r)), 0.01)
 }
 
 # One start. A `tol` of 0 is never met, so it makes exactly `iterations`.
@@ -72,7 +77,7 @@ shuffle_row <- function(work, ours, name, peer, target) {
   error <- relative_error(rowMeans(ours$answer$shuffled), peer$answer)
   ours$seconds <- ours$seconds / 20
   peer$seconds <- peer$seconds / 20
-  compare(work, ours, name, peer, target, error, 0.02)
+  compare(work, shape_of(ours$answer), ours, name, peer, target, error, 0.02)
 }
 
 shuffle <- function(x) measure(\() neuroica::choose_k(x, "white", 20, seed = 1))
@@ -144,32 +149,35 @@ run_group <- function() {
   )
 }
 
+kernel_product <- function(a, dtype) {
+  engine <- asNamespace("neuroica")
+  settings <- list(
+    single = dtype == "float32",
+    repeats = 1000,
+    transpose_a = FALSE,
+    transpose_b = FALSE,
+    accumulate = FALSE,
+    lower_only = FALSE
+  )
+  engine$core(engine$cpp_kernel_product, a, a, a, settings)
+}
+
 # One thread's product, for each instruction set, beside OpenBLAS's on one.
 kernel_group <- function() {
-  engine <- asNamespace("neuroica")
   set.seed(1)
   a <- matrix(stats::rnorm(192 * 192), 192)
   rows <- lapply(c("float32", "float64"), function(dtype) {
     peer <- python("product", data = share(a), dtype = dtype, repeats = 1000)
-    settings <- list(
-      single = dtype == "float32",
-      repeats = 1000,
-      transpose_a = FALSE,
-      transpose_b = FALSE,
-      accumulate = FALSE,
-      lower_only = FALSE
-    )
     lapply(neuroica::engine_info()$available, function(set) {
       old <- options(neuroica.instruction_set = set)
       on.exit(options(old))
-      ours <- measure(\() {
-        engine$core(engine$cpp_kernel_product, a, a, a, settings)
-      })
+      ours <- measure(\() kernel_product(a, dtype))
       rate <- \(run) {
         sprintf("%.0f GFLOP/s", 2 * 192^3 * 1000 / run$seconds / 1e9)
       }
       compare(
         paste("Product", dtype, set, rate(ours), sep = ", "),
+        "192 x 192",
         ours,
         paste("OpenBLAS", rate(peer), sep = ", "),
         peer,
@@ -185,20 +193,19 @@ kernel_group <- function() {
 # The data have k sources: among many Gaussian components scikit-learn's single
 # precision can lose them all, which leaves nothing to agree on.
 shape_rows <- function(x, k, tol = 0) {
-  shape <- sprintf("%d x %d, k = %d", nrow(x), ncol(x), k)
   tall <- nrow(x) > ncol(x)
   data <- share(x)
   on.exit(unlink(data$path))
   rbind(
     pca_row(
-      paste("PCA,", shape),
+      "PCA",
       measure(\() neuroica::fit_pca(x, k)),
       "scikit-learn float64",
       python("pca", data = data, k = k, dtype = "float64"),
       2
     ),
     ica_row(
-      paste("FastICA,", shape),
+      "FastICA",
       fixed_ica(x, k, 50, tol, domain = if (tall) "temporal" else "spatial"),
       "scikit-learn float32",
       python("ica", data = data, k = k, iterations = 50, tol = tol),
@@ -214,7 +221,7 @@ shapes_group <- function() {
   rbind(
     shape_rows(lab, 2, tol = 1e-6),
     shuffle_row(
-      "Shuffle, 200 x 360",
+      "Shuffle",
       shuffle(lab),
       "NumPy float32",
       python("shuffle", data = share(lab), threaded = FALSE),

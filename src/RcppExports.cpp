@@ -206,13 +206,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_read_values
-std::vector<double> cpp_read_values(const Rcpp::List& engine, const Rcpp::List& part);
-RcppExport SEXP _neuroica_cpp_read_values(SEXP engineSEXP, SEXP partSEXP) {
+Rcpp::NumericMatrix cpp_read_values(const Rcpp::List& engine, const Rcpp::List& part, size_t rows, size_t cols);
+RcppExport SEXP _neuroica_cpp_read_values(SEXP engineSEXP, SEXP partSEXP, SEXP rowsSEXP, SEXP colsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type part(partSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_read_values(engine, part));
+    Rcpp::traits::input_parameter< size_t >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< size_t >::type cols(colsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_read_values(engine, part, rows, cols));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -247,6 +249,19 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type b(bSEXP);
     Rcpp::traits::input_parameter< bool >::type transpose_b(transpose_bSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_multiply(engine, a, b, transpose_b));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_add_product
+Rcpp::NumericMatrix cpp_add_product(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, const Rcpp::NumericMatrix& a, const Rcpp::NumericMatrix& b);
+RcppExport SEXP _neuroica_cpp_add_product(SEXP engineSEXP, SEXP xSEXP, SEXP aSEXP, SEXP bSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type a(aSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type b(bSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_add_product(engine, x, a, b));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -477,10 +492,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_test_map", (DL_FUNC) &_neuroica_cpp_test_map, 5},
     {"_neuroica_cpp_flipped_skewness", (DL_FUNC) &_neuroica_cpp_flipped_skewness, 5},
     {"_neuroica_cpp_label_clusters", (DL_FUNC) &_neuroica_cpp_label_clusters, 2},
-    {"_neuroica_cpp_read_values", (DL_FUNC) &_neuroica_cpp_read_values, 2},
+    {"_neuroica_cpp_read_values", (DL_FUNC) &_neuroica_cpp_read_values, 4},
     {"_neuroica_cpp_write_image", (DL_FUNC) &_neuroica_cpp_write_image, 4},
     {"_neuroica_cpp_inflater", (DL_FUNC) &_neuroica_cpp_inflater, 0},
     {"_neuroica_cpp_multiply", (DL_FUNC) &_neuroica_cpp_multiply, 4},
+    {"_neuroica_cpp_add_product", (DL_FUNC) &_neuroica_cpp_add_product, 4},
     {"_neuroica_cpp_correlate_rows", (DL_FUNC) &_neuroica_cpp_correlate_rows, 3},
     {"_neuroica_cpp_least_squares", (DL_FUNC) &_neuroica_cpp_least_squares, 3},
     {"_neuroica_cpp_combine_voxels", (DL_FUNC) &_neuroica_cpp_combine_voxels, 3},

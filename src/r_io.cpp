@@ -6,10 +6,13 @@
 using namespace neuroica;
 
 // [[Rcpp::export(rng = false)]]
-std::vector<double> cpp_read_values(const Rcpp::List& engine,
-                                    const Rcpp::List& part) {
+Rcpp::NumericMatrix cpp_read_values(const Rcpp::List& engine,
+                                    const Rcpp::List& part, size_t rows,
+                                    size_t cols) {
   Team team = r::start(engine);
-  return read_values(team, r::as_part(part));
+  Rcpp::NumericMatrix values = r::new_matrix(rows, cols);
+  read_values(team, r::as_part(part), values.begin());
+  return values;
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -29,7 +29,27 @@ Rcpp::NumericMatrix cpp_multiply(const Rcpp::List& engine,
   Team team = r::start(engine);
   const View<const double> right = transpose_b ? r::view(b).t() : r::view(b);
   if (r::view(a).cols != right.rows) Rcpp::stop("Factors do not conform.");
-  return r::to_matrix(multiply(team, r::view(a), right));
+  Rcpp::NumericMatrix result = r::new_matrix(a.nrow(), right.cols);
+  arma::mat out = r::over(result);
+  multiply(team, r::view(a), right, out);
+  return result;
+}
+
+// x + a b
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_add_product(const Rcpp::List& engine,
+                                    const Rcpp::NumericMatrix& x,
+                                    const Rcpp::NumericMatrix& a,
+                                    const Rcpp::NumericMatrix& b) {
+  Team team = r::start(engine);
+  Rcpp::NumericMatrix result = r::new_matrix(x.nrow(), x.ncol());
+  arma::mat out = r::over(result);
+  const View<const double> from = r::view(x);
+  team.for_blocks(from.cols, 1024, [&](Range cols, size_t) {
+    copy_scaled(from.col_range(cols), 1, writable(out).col_range(cols));
+  });
+  multiply(team, r::view(a), r::view(b), out, true);
+  return result;
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -37,7 +57,7 @@ Rcpp::NumericMatrix cpp_correlate_rows(const Rcpp::List& engine,
                                        const Rcpp::NumericMatrix& a,
                                        const Rcpp::NumericMatrix& b) {
   Team team = r::start(engine);
-  return r::to_matrix(correlate_rows(team, r::as_mat(a), r::as_mat(b)));
+  return r::to_matrix(correlate_rows(team, {r::view(a), r::view(b)}));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -45,12 +65,14 @@ Rcpp::List cpp_least_squares(const Rcpp::List& engine,
                              const Rcpp::NumericMatrix& regressors,
                              bool intercept) {
   Team team = r::start(engine);
-  const LeastSquares fit =
-      least_squares(team, r::as_mat(regressors), intercept);
-  const Rcpp::IntegerVector collinear(fit.collinear.begin(),
-                                      fit.collinear.end());
+  Rcpp::NumericMatrix solver =
+      r::new_matrix(regressors.nrow(), regressors.ncol());
+  arma::mat out = r::over(solver);
+  const std::vector<size_t> faulty =
+      least_squares(team, r::view(regressors), intercept, out);
+  const Rcpp::IntegerVector collinear(faulty.begin(), faulty.end());
   return Rcpp::List::create(
-      Rcpp::Named("solver") = r::to_matrix(fit.solver),
+      Rcpp::Named("solver") = solver,
       Rcpp::Named("collinear") = Rcpp::IntegerVector(collinear + 1));
 }
 
@@ -117,7 +139,7 @@ Rcpp::NumericMatrix cpp_gather_rows(const Rcpp::List& engine,
     maps.push_back(singles(packed));
   Rcpp::NumericMatrix result = r::new_matrix(maps.size(), maps[0].cols);
   arma::mat out = r::over(result);
-  team.for_blocks(out.n_cols, 256, [&](Range voxels, size_t) {
+  team.for_blocks(out.n_cols, 2048, [&](Range voxels, size_t) {
     for (size_t i = 0; i < maps.size(); ++i) {
       for (size_t voxel = voxels.begin; voxel < voxels.end; ++voxel)
         out.at(i, voxel) = *maps[i].at(rows[i] - 1, voxel);

@@ -20,7 +20,9 @@ Rcpp::NumericMatrix cpp_simulate_run(const Rcpp::List& engine,
                                      size_t stream) {
   Team team = r::start(engine);
   team.begin_stage("Simulating");
-  return r::to_matrix(simulate_run(team, r::view(time_courses), r::view(maps),
-                                   baseline, noise,
-                                   r::as_random(seed).fork(stream)));
+  Rcpp::NumericMatrix run = r::new_matrix(time_courses.nrow(), maps.ncol());
+  arma::mat out = r::over(run);
+  simulate_run(team, r::view(time_courses), r::view(maps), baseline, noise,
+               r::as_random(seed).fork(stream), out);
+  return run;
 }

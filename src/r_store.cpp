@@ -42,6 +42,7 @@ RunRecipe as_recipe(const Rcpp::List& recipe) {
     result.smoothing = {{dim[0], dim[1], dim[2]},
                         {sigmas[0], sigmas[1], sigmas[2]}};
   }
+  if (has(recipe, "parent")) result.parent = &r::as_run(recipe["parent"]);
   if (has(recipe, "path")) result.path = as<std::string>(recipe["path"]);
   return result;
 }

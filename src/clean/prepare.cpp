@@ -42,6 +42,16 @@ void clean(Team& team, const Cleaning& cleaning, Run& run) {
   run.freedom = cleaning.freedom;
 }
 
+void copy_run(const Run& from, Run& to) {
+  const Columns all = from.columns({0, from.n_columns});
+  to.n_time = from.n_time;
+  to.n_columns = from.n_columns;
+  to.epsilon = from.epsilon;
+  to.series.assign(all.series, all.series + to.n_columns);
+  to.singles.reserve(to.n_columns * to.n_time);
+  std::copy_n(all.singles, to.n_columns * to.n_time, to.singles.data());
+}
+
 struct Worker {
   Decoder decoder;
   Run run;
@@ -57,10 +67,15 @@ std::vector<Run> prepare_runs(Team& team,
   team.for_each(recipes.size(), [&](size_t i, size_t worker) {
     const RunRecipe& recipe = recipes[i];
     Run& run = recipe.path.empty() ? runs[i] : workers[worker].run;
-    workers[worker].decoder.decode(team, recipe.source, run);
-    if (recipe.smoothing) smooth(team, *recipe.smoothing, run);
-    for (const Cleaning& cleaning : recipe.cleanings)
-      clean(team, cleaning, run);
+    if (recipe.parent != nullptr && recipe.parent->doubles == nullptr) {
+      copy_run(*recipe.parent, run);
+      clean(team, recipe.cleanings.back(), run);
+    } else {
+      workers[worker].decoder.decode(team, recipe.source, run);
+      if (recipe.smoothing) smooth(team, *recipe.smoothing, run);
+      for (const Cleaning& cleaning : recipe.cleanings)
+        clean(team, cleaning, run);
+    }
     if (!recipe.path.empty()) write_run(run, recipe.path);
     team.advance();
   });

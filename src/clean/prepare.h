@@ -21,6 +21,8 @@ struct RunRecipe {
   RunSource source;
   std::vector<Cleaning> cleanings;
   std::optional<Smoothing> smoothing;
+  // The run with all but its last cleaning done, if that is at hand.
+  const Run* parent;
   std::string path;  // to store the run at; empty to keep it in memory
 };
 

@@ -1,7 +1,6 @@
 #include "infer/lattice.h"
 
 #include <cstdlib>
-#include <utility>
 
 namespace neuroica {
 
@@ -22,27 +21,8 @@ Lattice::Lattice(const std::array<int, 3>& dim, const Voxels& voxels,
 }
 
 void Clusters::clear() {
-  for (const std::uint32_t cell : added_) labels_[cell] = 0;
-  added_.clear();
-  roots_.assign(1, 0);
-  next_.assign(1, 0);
-  counts_.assign(1, 0);
-}
-
-Clusters::Name Clusters::begin_cluster() {
-  const Name name = last_name() + 1;
-  roots_.push_back(name);
-  next_.push_back(name);
-  counts_.push_back(1);
-  return name;
-}
-
-Clusters::Name Clusters::join(Name a, Name b) {
-  if (counts_[a] < counts_[b]) std::swap(a, b);
-  for (Name name = b; roots_[name] != a; name = next_[name]) roots_[name] = a;
-  std::swap(next_[a], next_[b]);
-  counts_[a] += counts_[b];
-  return a;
+  if (last_name_ > 0) std::fill(labels_.begin(), labels_.end(), 0);
+  last_name_ = 0;
 }
 
 std::vector<int> label_clusters(const Lattice& lattice,

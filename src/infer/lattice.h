@@ -29,12 +29,13 @@ class Clusters {
   using Name = std::uint32_t;
 
   explicit Clusters(const Lattice& lattice)
-      : lattice_(lattice), labels_(lattice.n_cells()) {
-    clear();
-  }
+      : lattice_(lattice),
+        labels_(lattice.n_cells()),
+        roots_(lattice.cells.size() + 1),
+        rings_(roots_.size()) {}
 
   void clear();
-  Name last_name() const { return static_cast<Name>(roots_.size() - 1); }
+  Name last_name() const { return last_name_; }
   Name of_cell(std::uint32_t cell) const { return roots_[labels_[cell]]; }
   bool is_current(Name name) const { return roots_[name] == name; }
 
@@ -50,49 +51,74 @@ class Clusters {
   // Gives the cell's cluster. Calls merge(kept, ended) for each two it joins.
   template <typename Merge>
   Name add(std::uint32_t cell, Merge merge) {
-    const Name* here = &labels_[cell];
-    Name highest = 0;
-    Name below_lowest = kNone;  // 0, an empty cell, wraps around to kNone
-    const auto look = [&](std::ptrdiff_t step) {
-      const Name name = roots_[here[step]];
-      highest = std::max(highest, name);
-      below_lowest = std::min(below_lowest, name - 1);
-    };
-    for (const std::ptrdiff_t step : lattice_.steps) {
-      look(step);
-      look(-step);
+    switch (lattice_.steps.size()) {
+      case 3:
+        return add_among<3>(cell, merge);
+      case 9:
+        return add_among<9>(cell, merge);
+      default:
+        return add_among<13>(cell, merge);
     }
-    Name own = highest;
-    if (highest == 0) {
-      own = begin_cluster();
-    } else if (below_lowest + 1 != highest) {
-      for (size_t i = 0; i < 2 * lattice_.steps.size(); ++i) {
-        const std::ptrdiff_t step = lattice_.steps[i / 2];
-        const Name other = roots_[here[i % 2 == 0 ? step : -step]];
-        if (other == 0 || other == own) continue;
-        const Name kept = join(own, other);
-        merge(kept, kept == own ? other : own);
-        own = kept;
-      }
-    }
-    added_.push_back(cell);
-    return labels_[cell] = own;
   }
 
  private:
-  static constexpr Name kNone = ~Name{0};
+  // The next name in a ring of one cluster's names, and the size of that ring.
+  struct Ring {
+    Name next;
+    Name size;
+  };
 
-  Name begin_cluster();
-  Name join(Name a, Name b);
+  // What a cell touches is as good as random, so it is found without branches.
+  template <size_t Steps, typename Merge>
+  Name add_among(std::uint32_t cell, Merge merge) {
+    const Name* here = &labels_[cell];
+    std::array<Name, 2 * Steps> names;
+#pragma GCC unroll 13
+    for (size_t i = 0; i < Steps; ++i) {
+      names[2 * i] = roots_[here[lattice_.steps[i]]];
+      names[2 * i + 1] = roots_[here[-lattice_.steps[i]]];
+    }
+    const auto highest_below = [&](Name limit) {
+      Name highest = 0;
+#pragma GCC unroll 26
+      for (const Name name : names)
+        highest = std::max(highest, name & -Name{name < limit});
+      return highest;
+    };
+    const Name first = highest_below(~Name{0});
+    Name own = first == 0 ? begin_cluster() : first;
+    for (Name other = highest_below(first); other != 0;
+         other = highest_below(other)) {
+      const Name kept = join(own, other);
+      merge(kept, own ^ other ^ kept);
+      own = kept;
+    }
+    return labels_[cell] = own;
+  }
+
+  Name begin_cluster() {
+    const Name name = ++last_name_;
+    rings_[name] = {name, 1};
+    return roots_[name] = name;
+  }
+
+  Name join(Name a, Name b) {
+    const Name kept = rings_[a].size < rings_[b].size ? b : a;
+    const Name ended = a ^ b ^ kept;
+    roots_[ended] = kept;
+    for (Name name = rings_[ended].next; name != ended;
+         name = rings_[name].next)
+      roots_[name] = kept;
+    std::swap(rings_[kept].next, rings_[ended].next);
+    rings_[kept].size += rings_[ended].size;
+    return kept;
+  }
 
   const Lattice& lattice_;
   std::vector<Name> labels_;  // each cell's cluster when it was added, or 0
-  std::vector<std::uint32_t> added_;
-  // For each name: its cluster's name now, the next name in a ring of that
-  // cluster's names, and the size of that ring.
-  std::vector<Name> roots_;
-  std::vector<Name> next_;
-  std::vector<Name> counts_;
+  std::vector<Name> roots_;   // each name's cluster now
+  std::vector<Ring> rings_;
+  Name last_name_ = 0;
 };
 
 // Numbers the clusters of voxels with a `sign` of 1, and those with -1, from 1.

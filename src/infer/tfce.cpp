@@ -2,6 +2,7 @@
 
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 namespace neuroica {
 namespace {
@@ -36,25 +37,37 @@ class Bands {
   explicit Bands(const Lattice& lattice)
       : cells_(lattice.cells),
         slots_(cells_.size()),
+        voxels_(cells_.size()),
         points_(cells_.size()),
         spare_(cells_.size()) {}
 
+  // The map's quarters are dealt side by side, so that one counter's update
+  // need not wait for the last.
   void deal(const float* map) {
-    std::array<std::uint32_t, 2 * kCount + 1> next{};
-    const size_t n = cells_.size();
-    for (size_t i = 0; i < n; ++i) {
-      const float band =
-          std::min(std::abs(map[i]) * kPerUnit, float{kCount - 1});
-      const auto slot = static_cast<std::uint16_t>(
-          static_cast<int>(band) + kCount * (bits_of(map[i]) >> 31U));
-      slots_[i] = slot;
-      ++next[slot + 1];
+    constexpr size_t kWays = 4;
+    map_ = map;
+    simd::kernels().band_slots(map, cells_.size(), kPerUnit, kCount,
+                               slots_.data());
+    const std::uint8_t* slots = slots_.data();
+    const auto for_each_voxel = [n = cells_.size()](auto visit) {
+      for (size_t i = 0; i < n / kWays; ++i) {
+#pragma GCC unroll 4
+        for (size_t way = 0; way < kWays; ++way)
+          visit(way, way * (n / kWays) + i);
+      }
+      for (size_t i = n / kWays * kWays; i < n; ++i) visit(kWays - 1, i);
+    };
+    std::array<std::array<std::uint32_t, 2 * kCount>, kWays> next{};
+    for_each_voxel([&](size_t way, size_t i) { ++next[way][slots[i]]; });
+    std::uint32_t total = 0;
+    for (size_t slot = 0; slot < 2 * kCount; ++slot) {
+      for (auto& way : next) total += std::exchange(way[slot], total);
+      starts_[slot + 1] = total;
     }
-    std::partial_sum(next.begin(), next.end(), next.begin());
-    starts_ = next;
-    for (size_t i = 0; i < n; ++i) {
-      points_[next[slots_[i]]++] = {std::abs(map[i]), cells_[i]};
-    }
+    std::uint32_t* voxels = voxels_.data();
+    for_each_voxel([&](size_t way, size_t i) {
+      voxels[next[way][slots[i]]++] = static_cast<std::uint32_t>(i);
+    });
   }
 
   size_t size_from(size_t tail, size_t band) const {
@@ -68,11 +81,23 @@ class Bands {
     constexpr size_t kAhead = 8;
     const size_t slot = tail * kCount + band;
     const size_t n = starts_[slot + 1] - starts_[slot];
-    const Point* sorted = sort(points_.data() + starts_[slot], n);
+    for (size_t i = 0; i < n; ++i) {
+      const std::uint32_t voxel = voxels_[starts_[slot] + i];
+      points_[i] = {std::abs(map_[voxel]), cells_[voxel]};
+    }
+    const Point* sorted = sort(points_.data(), n);
     for (size_t i = n; i-- > 0;) {
       if (i >= kAhead) clusters.prefetch(sorted[i - kAhead].cell);
       visit(sorted[i]);
     }
+  }
+
+  // Calls visit(cell) for a band's points, in the lattice's order.
+  template <typename Visit>
+  void scan(size_t tail, size_t band, Visit visit) const {
+    const size_t slot = tail * kCount + band;
+    for (size_t i = starts_[slot]; i < starts_[slot + 1]; ++i)
+      visit(cells_[voxels_[i]]);
   }
 
  private:
@@ -107,7 +132,9 @@ class Bands {
   }
 
   const std::vector<std::uint32_t>& cells_;
-  std::vector<std::uint16_t> slots_;
+  const float* map_ = nullptr;
+  std::vector<std::uint8_t> slots_;    // each voxel's tail and band
+  std::vector<std::uint32_t> voxels_;  // by slot
   std::vector<Point> points_;
   std::vector<Point> spare_;
   std::array<std::uint32_t, 2 * kCount + 1> starts_{};
@@ -122,25 +149,18 @@ class Tfce final : public Enhancer {
       : lattice_(lattice),
         n_tails_(both_tails ? 2 : 1),
         bands_(lattice),
-        clusters_(lattice) {}
+        clusters_(lattice),
+        states_(lattice.cells.size() + 1) {}
 
-  // Stops as soon as no voxel can still pass the floor. With many maps in a
-  // family, most stop long before the crowded bands near 0.
+  // With many maps in a family, few pass the floor. So a tail is swept exactly
+  // only if a quicker sweep, which can only overrate it, passes.
   double maximum(const float* map, size_t /*n*/, double floor) override {
     bands_.deal(map);
     for (size_t tail = 0; tail < n_tails_; ++tail) {
-      const std::array<double, Bands::kCount> most = most_to_gain(tail);
-      start();
-      for (size_t band = Bands::kCount; band-- > 0;) {
-        bands_.descend(tail, band, clusters_,
-                       [&](Point point) { add(point, [](auto...) {}); });
-        if (band == 0) {
-          floor = std::max(floor, best_at(0));
-        } else if (most[band] < floor &&
-                   best_at(Bands::lower_edge(band)) + most[band] < floor) {
-          break;
-        }
-      }
+      const Gains most = most_to_gain(tail);
+      if (floor > 0 && sweep(tail, most, floor, kRoundedBands) <= floor)
+        continue;
+      floor = std::max(floor, sweep(tail, most, floor, 0));
     }
     return floor;
   }
@@ -159,14 +179,14 @@ class Tfce final : public Enhancer {
     };
     bands_.deal(map);
     for (size_t tail = 0; tail < n_tails_; ++tail) {
-      start();
+      clusters_.clear();
       for (size_t band = Bands::kCount; band-- > 0;) {
         bands_.descend(tail, band, clusters_, [&](Point point) {
-          add(point, record);
+          add(point.cell, area_below(point.height), record);
           order.push_back(point.cell);
         });
       }
-      for (Clusters::Name name = 1; name < states_.size(); ++name) {
+      for (Clusters::Name name = 1; name <= clusters_.last_name(); ++name) {
         if (clusters_.is_current(name))
           record(states_[name].newest, states_[name].gain(0), 0);
       }
@@ -181,6 +201,10 @@ class Tfce final : public Enhancer {
   }
 
  private:
+  using Gains = std::array<double, Bands::kCount>;
+  // The crowded bands, below a height of 2.5.
+  static constexpr size_t kRoundedBands = 20;
+
   struct State {
     double best;
     double area;  // below the height down to which `best` counts
@@ -192,45 +216,62 @@ class Tfce final : public Enhancer {
     }
   };
 
-  void start() {
+  // The tail's largest score. The voxels of the first `n_rounded` bands count
+  // as high as their band's top, which needs no sorting. It gives `floor` as
+  // soon as no voxel can pass that, and with rounding also stops once one does.
+  double sweep(size_t tail, const Gains& most, double floor, size_t n_rounded) {
+    const auto ignore = [](auto...) {};
     clusters_.clear();
-    states_.resize(1);
+    double best = 0;
+    for (size_t band = Bands::kCount; band-- > 0;) {
+      if (band < n_rounded) {
+        const double area = area_below(Bands::lower_edge(band + 1));
+        bands_.scan(tail, band, [&](auto cell) { add(cell, area, ignore); });
+      } else {
+        bands_.descend(tail, band, clusters_, [&](Point point) {
+          add(point.cell, area_below(point.height), ignore);
+        });
+      }
+      if (band != n_rounded && band != 0 && best + most[band] >= floor)
+        continue;
+      best = best_at(Bands::lower_edge(band));
+      if (best + most[band] < floor) return floor;
+      if (n_rounded > 0 && best > floor) break;
+    }
+    return best;
   }
 
   template <typename Record>
-  void add(Point point, Record record) {
-    const double area = area_below(point.height);
+  void add(std::uint32_t cell, double area, Record record) {
     const auto lower = [&](State& state) {
       const double gain = state.gain(area);
-      if (state.newest != point.cell) record(state.newest, gain, point.cell);
-      state = {state.best + gain, area, state.size, point.cell};
+      if (state.newest != cell) record(state.newest, gain, cell);
+      state = {state.best + gain, area, state.size, cell};
     };
-    const Clusters::Name name =
-        clusters_.add(point.cell, [&](auto kept, auto ended) {
-          lower(states_[kept]);
-          lower(states_[ended]);
-          states_[kept].best =
-              std::max(states_[kept].best, states_[ended].best);
-          states_[kept].size += states_[ended].size;
-        });
-    if (name == states_.size()) states_.push_back({0, area, 0, point.cell});
+    states_[clusters_.last_name() + 1] = {0, area, 0, cell};
+    const Clusters::Name name = clusters_.add(cell, [&](auto kept, auto ended) {
+      lower(states_[kept]);
+      lower(states_[ended]);
+      states_[kept].best = std::max(states_[kept].best, states_[ended].best);
+      states_[kept].size += std::exchange(states_[ended].size, 0);
+    });
     lower(states_[name]);
     ++states_[name].size;
   }
 
+  // A cluster that has ended has no size, and so gains no more.
   double best_at(double height) const {
     const double area = area_below(height);
     double best = 0;
-    for (Clusters::Name name = 1; name < states_.size(); ++name) {
-      if (!clusters_.is_current(name)) continue;
+    for (Clusters::Name name = 1; name <= clusters_.last_name(); ++name) {
       best = std::max(best, states_[name].best + states_[name].gain(area));
     }
     return best;
   }
 
   // What a voxel would gain below each band if all voxels were one cluster.
-  std::array<double, Bands::kCount> most_to_gain(size_t tail) const {
-    std::array<double, Bands::kCount> most{};
+  Gains most_to_gain(size_t tail) const {
+    Gains most{};
     for (size_t band = 1; band < Bands::kCount; ++band) {
       const auto extent = static_cast<double>(bands_.size_from(tail, band - 1));
       most[band] =

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/errors.h"
+#include "simd/kernels.h"
 
 namespace neuroica {
 namespace {
@@ -98,10 +99,17 @@ template <typename T>
 void ValueStream::read_from_file(T* out, size_t n) {
   if (position_ == 0) open_file();
   const Datatype& type = datatype(part_->datatype);
+  const bool as_stored =
+      part_->is_float32() && !part_->swap_bytes && part_->fits_float();
   if constexpr (std::is_same_v<T, double>) {
     require_bytes(bytes_.data(), n * type.size);
-    type.to_doubles(bytes_.data(), n, *part_, out);
-  } else if (part_->is_float32() && !part_->swap_bytes) {
+    if (as_stored) {
+      simd::kernels().singles.to_double(
+          reinterpret_cast<const float*>(bytes_.data()), n, 0, 1, nullptr, out);
+    } else {
+      type.to_doubles(bytes_.data(), n, *part_, out);
+    }
+  } else if (as_stored) {
     require_bytes(reinterpret_cast<unsigned char*>(out), n * sizeof(T));
   } else {
     require_bytes(bytes_.data(), n * type.size);
@@ -120,16 +128,9 @@ void ValueStream::require_bytes(unsigned char* out, size_t n) {
   }
 }
 
-std::vector<double> read_values(Team& team, const ImagePart& part) {
+void read_values(Team& team, const ImagePart& part, double* values) {
   const std::vector<ImagePart> parts{part};
-  ValueStream stream(team, parts);
-  std::vector<double> values;
-  while (values.size() < part.n_values) {
-    const size_t done = values.size();
-    values.resize(std::min(part.n_values, done + ValueStream::kChunk));
-    stream.read(&values[done], values.size() - done);
-  }
-  return values;
+  ValueStream(team, parts).read(values, part.n_values);
 }
 
 }  // namespace neuroica

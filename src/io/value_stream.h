@@ -52,7 +52,8 @@ class ValueStream {
   Buffer<unsigned char> bytes_{kChunk * sizeof(double)};
 };
 
-// All the values. Memory grows as they arrive, whatever the header claims.
-std::vector<double> read_values(Team& team, const ImagePart& part);
+// All the values. Memory is touched only as they arrive, whatever the header
+// claims.
+void read_values(Team& team, const ImagePart& part, double* values);
 
 }  // namespace neuroica

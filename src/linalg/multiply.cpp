@@ -1,23 +1,56 @@
 #include "linalg/multiply.h"
 
 namespace neuroica {
+namespace {
 
-arma::mat multiply(Team& team, View<const double> a, View<const double> b) {
-  if (a.cols == 0) return arma::zeros(a.rows, b.cols);
-  constexpr size_t kTaskRows = 128;
-  constexpr size_t kTaskCols = 384;
+constexpr size_t kTaskRows = 256;
+constexpr size_t kTaskCols = 384;
+constexpr size_t kTaskDepth = 4096;
+
+// A small result of long factors has work to share only along their length.
+void add_by_depth(Team& team, View<const double> a, View<const double> b,
+                  arma::mat& c) {
+  const Range inner{0, a.cols};
+  std::vector<Multiplier<double>> multipliers(team.size());
+  std::vector<arma::mat> partials(team.size());
+  team.reduce(
+      inner.n_blocks(kTaskDepth),
+      [&](size_t task, size_t worker) {
+        const Range own = inner.block(task, kTaskDepth);
+        partials[worker].set_size(c.n_rows, c.n_cols);
+        multipliers[worker]({a.col_range(own), b.row_range(own),
+                             partials[worker].memptr(), c.n_rows});
+      },
+      [&](size_t worker) { c += partials[worker]; });
+}
+
+}  // namespace
+
+void multiply(Team& team, View<const double> a, View<const double> b,
+              arma::mat& c, bool accumulate) {
+  const bool is_small = a.rows <= kTaskRows && b.cols <= kTaskCols;
+  if (a.cols == 0 || (is_small && a.cols > kTaskDepth)) {
+    if (!accumulate) c.zeros();
+    return add_by_depth(team, a, b, c);
+  }
   const Range rows{0, a.rows};
   const Range cols{0, b.cols};
-  const size_t n_row_blocks = rows.n_blocks(kTaskRows);
-  arma::mat c(a.rows, b.cols, arma::fill::none);
+  // Where there are few columns, shorter tasks leave some for each thread.
+  const size_t height = b.cols > 8 * kTaskCols ? kTaskRows : kTaskRows / 2;
+  const size_t n_row_blocks = rows.n_blocks(height);
   std::vector<Multiplier<double>> multipliers(team.size());
-  team.for_each(n_row_blocks * cols.n_blocks(kTaskCols),
-                [&](size_t task, size_t worker) {
-                  const Range i = rows.block(task % n_row_blocks, kTaskRows);
-                  const Range j = cols.block(task / n_row_blocks, kTaskCols);
-                  multipliers[worker]({a.row_range(i), b.col_range(j),
-                                       c.colptr(j.begin) + i.begin, c.n_rows});
-                });
+  team.for_each(n_row_blocks * cols.n_blocks(kTaskCols), [&](size_t task,
+                                                             size_t worker) {
+    const Range i = rows.block(task % n_row_blocks, height);
+    const Range j = cols.block(task / n_row_blocks, kTaskCols);
+    multipliers[worker]({a.row_range(i), b.col_range(j),
+                         c.colptr(j.begin) + i.begin, c.n_rows, accumulate});
+  });
+}
+
+arma::mat multiply(Team& team, View<const double> a, View<const double> b) {
+  arma::mat c(a.rows, b.cols, arma::fill::none);
+  multiply(team, a, b, c);
   return c;
 }
 

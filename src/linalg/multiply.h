@@ -22,4 +22,8 @@ class Multiplier {
 // BLAS.
 arma::mat multiply(Team& team, View<const double> a, View<const double> b);
 
+// c = a b, or with `accumulate` c += a b.
+void multiply(Team& team, View<const double> a, View<const double> b,
+              arma::mat& c, bool accumulate = false);
+
 }  // namespace neuroica

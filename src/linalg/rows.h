@@ -9,17 +9,16 @@
 
 namespace neuroica {
 
-// Each row of a against each row of b. A constant row gives NaN.
-arma::mat correlate_rows(Team& team, arma::mat a, arma::mat b);
+// The matrices here are stored by columns.
 
-struct LeastSquares {
-  // Times a response, gives the coefficient of each regressor.
-  arma::mat solver;
-  // The regressors that are constant or depend on each other. If there are
-  // any, there is no solver.
-  std::vector<size_t> collinear;
-};
+// Each row of the sets, one set below another, against each. A constant row
+// gives NaN.
+arma::mat correlate_rows(Team& team, std::vector<View<const double>> sets);
 
-LeastSquares least_squares(Team& team, arma::mat regressors, bool intercept);
+// Fills the `solver`, which times a response gives each regressor's
+// coefficient. Or gives the regressors that are constant or depend on each
+// other.
+std::vector<size_t> least_squares(Team& team, View<const double> regressors,
+                                  bool intercept, arma::mat& solver);
 
 }  // namespace neuroica

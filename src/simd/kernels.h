@@ -203,6 +203,10 @@ struct Kernels {
   void (*count_reaching)(const float* values, const float* levels, size_t n,
                          bool both_tails, std::int32_t* counts);
   float (*largest)(const float* values, size_t n, bool both_tails);
+  // Each value's band, of `count` that are 1 / per_unit wide but for the last.
+  // Negative values have the next `count` numbers.
+  void (*band_slots)(const float* values, size_t n, float per_unit, int count,
+                     std::uint8_t* slots);
 
   template <typename T>
   const TypedKernels<T>& of() const {

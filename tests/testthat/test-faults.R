@@ -141,6 +141,7 @@ test_that("an input that changes between two steps never mixes into a result", {
   study <- fmri_study(paths)
   fit <- group_ica(study, 2, seed = 1)
   before <- dual_regression(study, fit)
+  denoised <- as.matrix(denoise(study, fit, 1), 1)
   saved <- serialize(study, NULL)
   file.copy(paths[2], paths[1], overwrite = TRUE)
   expect_identical(dual_regression(study, fit), before)
@@ -148,5 +149,5 @@ test_that("an input that changes between two steps never mixes into a result", {
     dual_regression(unserialize(saved), fit),
     "sub-01.*has changed"
   )
-  expect_refusal(denoise(study, fit, 1), "sub-01.*has changed")
+  expect_identical(as.matrix(denoise(study, fit, 1), 1), denoised)
 })

@@ -290,3 +290,17 @@ test_that("the standards' corner cases are read as they say", {
   }
   expect_equal(estimates('{"StartTime": 1.5}', 20), estimates("{}", 18.5))
 })
+
+test_that("tables as spreadsheets save them give the clean file's values", {
+  read <- function(...) {
+    path <- tempfile(fileext = ".csv")
+    writeLines(c(...), path)
+    read_table(path)
+  }
+  clean <- read("id,age", "a,20.5", "b,31")
+  expect_identical(clean, data.frame(id = c("a", "b"), age = c(20.5, 31)))
+  expect_identical(read("My study,", ",", "id,age", "a,20.5", "b,31"), clean)
+  expect_identical(read("id,age", "a,20.5", "   ", "b,31"), clean)
+  expect_identical(read("id;age;", "a;20,5;", "b;31;"), clean)
+  expect_refusal(read(" "), "is empty")
+})

@@ -90,6 +90,8 @@ test_that("the lab has 2 components, and ICA uses the count", {
   expect_identical(with(tidy(result), which(variance > null)), 1:2)
   expect_output(print(result), "correlated noise.*elbow 2")
   expect_note(fit <- fit_ica(lab$run, seed = 1), "Using k = 2")
+  expect_true(fit$k_was_chosen)
+  fit$k_was_chosen <- FALSE
   expect_identical(fit, fit_ica(lab$run, 2, seed = 1))
   expect_identical(group_ica(simulate_study(k = 4, seed = 1), seed = 1)$k, 4L)
   set.seed(3)

@@ -50,8 +50,8 @@ RunSource describe(const std::uint8_t* settings, const std::string& path) {
 }
 
 void decode_image(Team& team, const RunSource& source) {
-  if (read_values(team, source.parts[0]).size() != source.parts[0].n_values)
-    std::abort();
+  std::vector<double> values(source.parts[0].n_values);
+  read_values(team, source.parts[0], values.data());
   Run run;
   Decoder().decode(team, source, run);
   if (run.series.size() != run.n_columns || run.n_columns > source.grid_size)

@@ -6,30 +6,39 @@
 #include "simd/generic/vector.h"
 
 // One number for each voxel of a tile, in registers.
-template <typename T>
+template <typename T, size_t N = kStripVectors>
 struct Strip {
-  static constexpr size_t kWidth = kStripVectors * kLanes<T>;
+  static constexpr size_t kWidth = N * kLanes<T>;
 
+  NEUROICA_INLINE void set(T weight, const T* row) {
+    NEUROICA_UNROLL
+    for (size_t i = 0; i < N; ++i)
+      parts[i] = load(row + i * kLanes<T>) * weight;
+  }
   NEUROICA_INLINE void add(T weight, const T* row) {
     NEUROICA_UNROLL
-    for (size_t i = 0; i < kStripVectors; ++i) {
+    for (size_t i = 0; i < N; ++i) {
       parts[i] += load(row + i * kLanes<T>) * weight;
     }
   }
   NEUROICA_INLINE void add_product(const T* a, const T* b) {
     NEUROICA_UNROLL
-    for (size_t i = 0; i < kStripVectors; ++i) {
+    for (size_t i = 0; i < N; ++i) {
       parts[i] += load(a + i * kLanes<T>) * load(b + i * kLanes<T>);
     }
   }
+  NEUROICA_INLINE void add_square(const Strip& other) {
+    NEUROICA_UNROLL
+    for (size_t i = 0; i < N; ++i) parts[i] += other.parts[i] * other.parts[i];
+  }
   NEUROICA_INLINE void save(T* row) const {
     NEUROICA_UNROLL
-    for (size_t i = 0; i < kStripVectors; ++i) {
+    for (size_t i = 0; i < N; ++i) {
       store(row + i * kLanes<T>, parts[i]);
     }
   }
 
-  Vector<T> parts[kStripVectors] = {};
+  Vector<T> parts[N] = {};
 };
 
 template <typename V>
@@ -147,6 +156,44 @@ __attribute__((noinline)) void unit_scores(const ShuffledModel<T>& model,
   }
 }
 
+// The usual case, of one tested column and a row in each unit. A few vectors of
+// every coefficient stay in registers, and no score is stored.
+template <typename T, size_t Columns>
+__attribute__((noinline)) void row_variance(const ShuffledModel<T>& m,
+                                            const T* tile,
+                                            const T* coefficients, T* out) {
+  constexpr size_t kVectors = 4 * Columns + 8 <= kRegisters ? 4 : 2;
+  using Part = Strip<T, kVectors>;
+  for (size_t at = 0; at < Strip<T>::kWidth; at += Part::kWidth) {
+    Part sum;
+    const T* fit = m.score_fits;
+    for (size_t row = 0; row < m.n_units; ++row, fit += m.fit_step) {
+      Part score;
+      score.set(m.score_terms[row].weight,
+                tile + at + m.score_terms[row].offset);
+      NEUROICA_UNROLL
+      for (size_t j = 0; j < Columns; ++j)
+        score.add(fit[j], coefficients + j * Strip<T>::kWidth + at);
+      sum.add_square(score);
+    }
+    sum.save(out + at);
+  }
+}
+
+// False if the model is not of that kind, or has too many columns.
+template <typename T, size_t Columns = 6>
+NEUROICA_INLINE bool try_row_variance(const ShuffledModel<T>& m, const T* tile,
+                                      const GlmRows<T>& rows) {
+  if (m.n_columns == Columns && m.n_tested == 1 &&
+      m.unit_ends[m.n_units - 1] == m.n_units) {
+    row_variance<T, Columns>(m, tile, rows.coefficients, rows.lower(0, 0));
+    return true;
+  }
+  if constexpr (Columns > 1)
+    return try_row_variance<T, Columns - 1>(m, tile, rows);
+  return false;
+}
+
 // The scores' products add up to the sandwich estimate of the tested
 // coefficients' covariance.
 template <typename T>
@@ -225,7 +272,7 @@ void glm_statistics(const ShuffledModel<T>& m, const T* tile, size_t width,
     if (m.n_units == 0) {
       pooled_standardise(m, rows, z);
     } else {
-      sandwich(m, tile + at, rows);
+      if (!try_row_variance(m, tile + at, rows)) sandwich(m, tile + at, rows);
       robust_standardise(m.n_tested, rows, z);
     }
     if (m.n_tested > 1) root_mean_square(z, m.n_tested, out + at);
@@ -263,4 +310,34 @@ inline float largest(const float* values, size_t n, bool both_tails) {
     best = larger(best, both_tails ? std::abs(values[i]) : values[i]);
   }
   return best;
+}
+
+constexpr size_t kSlotStep = 4 * kLanes<float>;
+
+NEUROICA_INLINE void band_step(const float* values, float per_unit, int count,
+                               std::uint8_t* slots) {
+  using Ints = Vector<std::int32_t>;
+  const Vector<float> last = Vector<float>{} + static_cast<float>(count - 1);
+  std::int32_t bands[kSlotStep];
+  NEUROICA_UNROLL
+  for (size_t i = 0; i < kSlotStep; i += kLanes<float>) {
+    const Vector<float> place = tail_values(values + i, true) * per_unit;
+    store(bands + i,
+          __builtin_convertvector(place < last ? place : last, Ints) +
+              ((load(values + i) < 0) & count));
+  }
+  for (size_t i = 0; i < kSlotStep; ++i)
+    slots[i] = static_cast<std::uint8_t>(bands[i]);
+}
+
+inline void band_slots(const float* values, size_t n, float per_unit, int count,
+                       std::uint8_t* slots) {
+  size_t i = 0;
+  for (; i + kSlotStep <= n; i += kSlotStep)
+    band_step(values + i, per_unit, count, slots + i);
+  float rest[kSlotStep] = {};
+  std::uint8_t last_slots[kSlotStep];
+  std::copy(values + i, values + n, rest);
+  band_step(rest, per_unit, count, last_slots);
+  std::copy_n(last_slots, n - i, slots + i);
 }

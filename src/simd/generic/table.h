@@ -17,4 +17,4 @@ constexpr TypedKernels<T> kTyped{
 // NOLINTNEXTLINE(misc-definitions-in-headers): once in each target's namespace
 const Kernels table{kName,      kLanes<float>,  kTyped<float>,   kTyped<double>,
                     ica_pass,   contrast_sum,   reflection_step, dot,
-                    add_scaled, count_reaching, largest};
+                    add_scaled, count_reaching, largest,         band_slots};

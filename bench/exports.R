@@ -1,0 +1,192 @@
+# Every exported function with its defaults, through each way in, beside the
+# baselines of exports.py. The tests, and the other groups, check the answers.
+
+measure <- get("measure")
+python_times <- get("python_times")
+compare <- get("compare")
+workloads <- get("workloads")
+
+# One study in each form that users have it, and each step's result.
+export_inputs <- function(n_volumes, dim, k) {
+  folder <- tempfile()
+  simulated <- neuroica::simulate_study(
+    6,
+    n_volumes,
+    dim,
+    k,
+    effect = 1,
+    dir = folder,
+    seed = 1
+  )
+  at <- \(name) file.path(folder, name)
+  paths <- neuroica::tidy(simulated)$path
+  mask <- neuroica::write_maps(simulated, at("mask.nii.gz"))
+  motion <- withr::with_seed(1, matrix(stats::rnorm(24 * n_volumes), n_volumes))
+  study <- neuroica::fmri_study(paths, mask)
+  run <- neuroica::fmri_study(paths[1], mask)
+  group <- neuroica::group_ica(study, k, seed = 1)
+  neuroica::write_fsl(group, at("melodic"))
+  dual <- neuroica::dual_regression(study, group)
+  maps <- rbind(
+    neuroica::spatial_maps(dual, component = 1),
+    neuroica::spatial_maps(dual, component = 2)
+  )
+  images <- at(sprintf("image-%02d.nii.gz", 1:12))
+  asNamespace("neuroica")$write_images(
+    images,
+    \(i) maps[i, , drop = FALSE],
+    study$space,
+    FALSE
+  )
+  bids <- at(sprintf("bids/sub-%02d/func/sub-%1$02d_task-a_desc-", 1:40))
+  lapply(dirname(bids), dir.create, recursive = TRUE)
+  file.create(outer(
+    bids,
+    c("preproc_bold.nii.gz", "brain_mask.nii.gz", "confounds_timeseries.tsv"),
+    paste0
+  ))
+  x <- as.matrix(run)
+  list2env(
+    list(
+      at = at,
+      k = k,
+      dim = dim,
+      paths = paths,
+      mask = mask,
+      motion = motion,
+      images = images,
+      maps = maps,
+      group = group,
+      dual = dual,
+      study = study,
+      groups = data.frame(group = rep(0:1, each = 6)),
+      events = data.frame(
+        onset = seq(10, 2 * n_volumes - 20, 30),
+        duration = 10
+      ),
+      networks = neuroica::spatial_maps(group),
+      fit = neuroica::fit_ica(run, k, seed = 1),
+      test = neuroica::group_test(
+        maps,
+        ~group,
+        data = data.frame(group = rep(0:1, each = 6)),
+        mask = mask,
+        seed = 1
+      ),
+      one = list(
+        matrix = x,
+        `data frame` = as.data.frame(x),
+        file = paths[1],
+        study = run
+      ),
+      six = list(
+        matrices = lapply(1:6, as.matrix, x = study),
+        files = paths,
+        study = study
+      )
+    ),
+    parent = asNamespace("neuroica")
+  )
+}
+
+# The work, its baseline's name in exports.py, and the call. `ways` names the
+# forms that `x` takes in turn.
+export_calls <- function() {
+  row <- \(work, baseline, call, ways = NULL) {
+    list(work = work, baseline = baseline, call = substitute(call), ways = ways)
+  }
+  list(
+    row("read_image", "read_image", read_image(paths[1])),
+    row("find_runs", "find_runs", find_runs(at("bids"))),
+    row("fmri_study, files", "read_six", fmri_study(paths)),
+    row(
+      "fmri_study, cached",
+      "read_six",
+      fmri_study(paths, cache = at("cache"))
+    ),
+    row(
+      "fmri_study, cleaned",
+      "clean",
+      fmri_study(
+        paths[1:2],
+        mask,
+        confounds = list(motion, motion),
+        high_pass = 0.01,
+        fwhm = 6
+      )
+    ),
+    row("simulate_study", "simulate", simulate_study(6, nrow(motion), dim, k)),
+    row("fit_pca", "pca", fit_pca(x), "one"),
+    row("choose_k", "choose_k", choose_k(x), "one"),
+    row("fit_ica", "ica", fit_ica(x, k), "one"),
+    row("denoise", "denoise", denoise(x, fit, 1), "one"),
+    row("predict", "predict", stats::predict(fit, x), "one"),
+    row("group_ica", "group_ica", group_ica(x, k), "six"),
+    row(
+      "group_ica, cached",
+      "group_ica_files",
+      group_ica(fmri_study(paths, cache = at("cache")), k)
+    ),
+    row("dual_regression", "dual", dual_regression(x, networks), "six"),
+    row("guided_ica, study", "guided", guided_ica(study, networks)),
+    row(
+      "reproducibility, study",
+      "reproducibility",
+      reproducibility(study, group)
+    ),
+    row("threshold_maps", "threshold", threshold_maps(group)),
+    row("match_components", "match", match_components(group, networks)),
+    row("fitted", "fitted", stats::fitted(fit)),
+    row("connectivity", "connectivity", connectivity(dual)),
+    row("fit_task", "task", fit_task(dual, events)),
+    row("group_test, matrix", "test", group_test(maps, ~group, data = groups)),
+    row(
+      "group_test, files",
+      "test_files",
+      group_test(images, ~group, data = groups, method = "voxel")
+    ),
+    row("tidy, a test", "clusters", tidy(test)),
+    row("as_image", "as_image", as_image(group)),
+    row(
+      "write_maps",
+      "write_maps",
+      write_maps(group, tempfile(fileext = ".nii.gz"))
+    ),
+    row(
+      "write_runs",
+      "write_run",
+      write_runs(one$study, at("run.nii.gz"), TRUE)
+    ),
+    row("write_fsl", "write_dual", write_fsl(dual, at("dual"), TRUE)),
+    row("read_fsl", "read_melodic", read_fsl(at("melodic"))),
+    row("plot", "plot", withr::with_png(tempfile(), plot(group))),
+    row(
+      "write_report",
+      "report",
+      write_report(group, tempfile(fileext = ".html"))
+    )
+  )
+}
+
+export_rows <- function(n_volumes, dim, k) {
+  inputs <- suppressMessages(export_inputs(n_volumes, dim, k))
+  shape <- sprintf("%d x %d, k = %d", n_volumes, ncol(inputs$networks), k)
+  peers <- python_times("exports.py", folder = inputs$at("."), k = k)
+  rows <- lapply(export_calls(), function(row) {
+    ways <- if (is.null(row$ways)) list(NULL) else inputs[[row$ways]]
+    lapply(seq_along(ways), function(i) {
+      way <- names(ways)[i]
+      suffix <- if (!is.null(way)) {
+        switch(way, study = "", file = , files = "_files", "_doubles")
+      }
+      peer <- peers[[paste0(row$baseline, suffix)]]
+      ours <- measure(\() eval(row$call, list(x = ways[[i]]), inputs), 0.5)
+      compare(toString(c(row$work, way)), shape, ours, peer$name, peer, 2)
+    })
+  })
+  do.call(rbind, unlist(rows, recursive = FALSE))
+}
+
+# The lab's size, and one that nothing was tuned to.
+workloads$small <- \() export_rows(200, c(12, 12, 10), 2)
+workloads$exports <- \() export_rows(173, c(53, 63, 47), 17)
