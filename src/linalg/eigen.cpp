@@ -3,13 +3,21 @@
 #include "base/errors.h"
 #include "linalg/multiply.h"
 
-// Two LAPACK routines that Armadillo does not declare.
+// Three LAPACK routines that Armadillo does not declare.
 extern "C" {
 void arma_fortran(dsterf)(const int* n, double* d, double* e, int* info);
 void arma_fortran(dstein)(const int* n, const double* d, const double* e,
                           const int* m, const double* w, const int* iblock,
                           const int* isplit, double* z, const int* ldz,
                           double* work, int* iwork, int* ifail, int* info);
+void arma_fortran(dstemr)(const char* job, const char* range, const int* n,
+                          double* d, double* e, const double* low,
+                          const double* high, const int* first, const int* last,
+                          int* m, double* w, double* z, const int* ldz,
+                          const int* n_columns, int* support, int* try_relative,
+                          double* work, const int* work_size, int* int_work,
+                          const int* int_work_size, int* info,
+                          size_t job_length, size_t range_length);
 }
 
 namespace neuroica {
@@ -35,9 +43,10 @@ double make_reflector(double* x, size_t n) {
   return first;
 }
 
-// The next two give a tridiagonal matrix's eigenvectors, smallest value first.
+// The next two give a tridiagonal matrix's eigenvectors, smallest value first,
+// or none if they fail.
 
-// Fast for a few. Empty if it fails.
+// Fast for a few.
 arma::mat by_inverse_iteration(const arma::vec& diagonal,
                                const arma::vec& off_diagonal,
                                const arma::vec& values) {
@@ -58,20 +67,30 @@ arma::mat by_inverse_iteration(const arma::vec& diagonal,
   return vectors;
 }
 
-arma::mat by_divide_and_conquer(arma::vec diagonal, arma::vec off_diagonal) {
-  char job = 'I';
-  int n = static_cast<int>(diagonal.n_elem);
-  int work_size = 1 + 4 * n + n * n;
-  int int_work_size = 3 + 5 * n;
+// Fast for all. Unlike divide and conquer it needs no products from R's BLAS,
+// which take seconds that cannot be interrupted.
+arma::mat by_representations(arma::vec diagonal, arma::vec off_diagonal,
+                             size_t k) {
+  const int n = static_cast<int>(diagonal.n_elem);
+  const int work_size = 18 * n;
   std::vector<double> work(work_size);
-  std::vector<int> int_work(int_work_size);
+  std::vector<int> int_work(work_size);
+  std::vector<int> support(2 * diagonal.n_elem);
+  arma::vec values(n);
   arma::mat vectors(n, n, arma::fill::none);
+  const double unused = 0;
+  int found = 0;
+  int try_relative = 0;
   int info = 0;
-  arma::lapack::stedc(&job, &n, diagonal.memptr(), off_diagonal.memptr(),
-                      vectors.memptr(), &n, work.data(), &work_size,
-                      int_work.data(), &int_work_size, &info);
-  require_success(info == 0);
-  return vectors;
+  arma_fortran(dstemr)("V", "A", &n, diagonal.memptr(), off_diagonal.memptr(),
+                       &unused, &unused, &n, &n, &found, values.memptr(),
+                       vectors.memptr(), &n, &n, support.data(), &try_relative,
+                       work.data(), &work_size, int_work.data(), &work_size,
+                       &info, 1, 1);
+  if (info != 0 || !vectors.is_finite()) return {};
+  // For two rows LAPACK orders the values by their size.
+  const arma::uvec order = arma::stable_sort_index(values);
+  return vectors.cols(order.tail(k));
 }
 
 }  // namespace
@@ -131,14 +150,15 @@ void SymmetricEigen::tridiagonalise(Team& team) {
 
 arma::mat SymmetricEigen::vectors(Team& team, size_t k) const {
   const size_t n = diagonal_.n_elem;
-  arma::mat result;
-  if (3 * k <= n) {
-    result = by_inverse_iteration(diagonal_, off_diagonal_,
-                                  arma::reverse(values_.head(k)) / scale_);
-  }
-  if (result.is_empty()) {
-    result = by_divide_and_conquer(diagonal_, off_diagonal_).tail_cols(k);
-  }
+  const auto solve = [&](bool by_iteration) {
+    return by_iteration
+               ? by_inverse_iteration(diagonal_, off_diagonal_,
+                                      arma::reverse(values_.head(k)) / scale_)
+               : by_representations(diagonal_, off_diagonal_, k);
+  };
+  arma::mat result = solve(3 * k <= n);
+  if (result.is_empty()) result = solve(3 * k > n);
+  require_success(result.n_cols == k);
   result = arma::fliplr(result);
 
   const simd::Kernels& kernels = simd::kernels();

@@ -301,6 +301,6 @@ test_that("tables as spreadsheets save them give the clean file's values", {
   expect_identical(clean, data.frame(id = c("a", "b"), age = c(20.5, 31)))
   expect_identical(read("My study,", ",", "id,age", "a,20.5", "b,31"), clean)
   expect_identical(read("id,age", "a,20.5", "   ", "b,31"), clean)
-  expect_identical(read("id;age;", "a;20,5;", "b;31;"), clean)
+  expect_identical(read("id;age;", "a;20,5;", "b;31,0;"), clean)
   expect_refusal(read(" "), "is empty")
 })
