@@ -106,12 +106,6 @@ number_lines <- function(values) {
   do.call(paste, c(asplit(text, 2), sep = "  "))
 }
 
-# Squared magnitudes without the constant. An odd length is padded with a 0.
-power_spectra <- function(courses) {
-  padded <- rbind(courses, if (nrow(courses) %% 2 == 1) 0)
-  Mod(stats::mvfft(padded))[1 + seq_len(nrow(padded) / 2), , drop = FALSE]^2
-}
-
 melodic_files <- function(x) {
   shares <- 100 * cbind(proportions(x$variance), x$variance)
   files <- list(
@@ -123,8 +117,6 @@ melodic_files <- function(x) {
   )
   Filter(Negate(is.null), files)
 }
-
-finite_or_zero <- function(x) replace(x, !is.finite(x), 0)
 
 dual_files <- function(x) {
   each <- function(name, numbers, content) {

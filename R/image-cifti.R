@@ -16,14 +16,16 @@ cifti_layout <- function(path, header, dim) {
   if (!requireNamespace("xml2", quietly = TRUE)) {
     abort_input("Reading the CIFTI file {.file {path}} needs the xml2 package.")
   }
+  refuse <- \(...) {
+    abort_file(path, "its CIFTI XML is missing, corrupt or over 50 MB")
+  }
   document <- tryCatch(
     xml2::read_xml(
       cifti_extension(path, header),
       options = c("NOBLANKS", "NONET")
     ),
-    error = \(e) {
-      abort_file(path, "its CIFTI XML is missing, corrupt or over 50 MB")
-    }
+    error = refuse,
+    warning = refuse
   )
   version <- xml2::xml_attr(document, "Version")
   if (!version %in% c("2", "2.0") || length(dim) != 6 || any(dim[1:4] != 1)) {

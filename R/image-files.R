@@ -7,48 +7,6 @@ nifti_suffix <- "\\.nii(\\.gz)?$"
 
 without_suffix <- function(path) sub(image_suffix, "", path, ignore.case = TRUE)
 
-has_suffix <- function(path, pattern) grepl(pattern, path, ignore.case = TRUE)
-
-# Only the folder is resolved: a link, as git-annex makes them, must keep its
-# place beside its sidecar and the other half of its pair.
-absolute_path <- function(path) {
-  folder <- normalizePath(dirname(path), winslash = "/", mustWork = FALSE)
-  file.path(folder, basename(path))
-}
-
-abort_file <- function(path, reason, hint = NULL) {
-  abort_input(c("Can't read {.file {path}}: {reason}.", i = hint))
-}
-
-fetch_hint <- "Fetch it with {.code git lfs pull} or {.code datalad get}."
-
-require_file <- function(path) {
-  if (dir.exists(path)) {
-    abort_file(path, "it is a folder")
-  }
-  if (!file.exists(path)) {
-    if (grepl("annex", Sys.readlink(path), fixed = TRUE)) {
-      abort_file(path, "it is a git-annex link with no content", fetch_hint)
-    }
-    abort_file(path, "it does not exist")
-  }
-  if (file.access(path, 4) != 0) {
-    abort_file(path, "permission is denied")
-  }
-  start <- first_bytes(path, 24)
-  pointer <- "^(version https://git-lfs|/annex/objects|(\\.\\./)*\\.git/annex)"
-  if (length(grepRaw(pointer, start)) > 0) {
-    abort_file(path, "it is a Git LFS or git-annex pointer", fetch_hint)
-  }
-  path
-}
-
-first_bytes <- function(path, n, gzip = FALSE) {
-  con <- if (gzip) gzfile(path, "rb") else file(path, "rb", raw = TRUE)
-  on.exit(close(con))
-  readBin(con, "raw", n)
-}
-
 is_gzip <- function(path) {
   # A bare .img starts with a voxel, which may look like gzip's two bytes.
   !has_suffix(path, "\\.img$") &&
@@ -110,13 +68,4 @@ require_bytes <- function(path, n) {
       )
     )
   }
-}
-
-read_sidecar <- function(path) {
-  require_size(require_file(path), max_table_bytes)
-  fields <- tryCatch(
-    jsonlite::read_json(path),
-    error = function(e) abort_file(path, "it is not valid JSON")
-  )
-  if (is.list(fields)) fields else list()
 }

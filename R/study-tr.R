@@ -3,6 +3,15 @@
 # Anything longer is milliseconds taken for seconds.
 is_plausible_tr <- function(tr) is_number(tr) && tr > 0 && tr <= 60
 
+read_sidecar <- function(path) {
+  require_size(require_file(path), max_table_bytes)
+  fields <- tryCatch(
+    jsonlite::read_json(path),
+    error = function(e) abort_file(path, "it is not valid JSON")
+  )
+  if (is.list(fields)) fields else list()
+}
+
 # A source's BIDS sidecars: the one that it was given, then the one beside it.
 sidecar_paths <- function(source) {
   paths <- c(source$path, sub("\\.[dp]tseries(\\.nii)$", "\\1", source$path))

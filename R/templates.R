@@ -23,8 +23,6 @@ maps_on <- function(maps, space, arg) {
   require_columns(values, space, label)
 }
 
-is_plain_vector <- function(x) is.numeric(x) && is.null(dim(x))
-
 require_columns <- function(values, space, label) {
   if (ncol(values) != length(space$voxels)) {
     abort_input(c(

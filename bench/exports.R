@@ -91,88 +91,87 @@ export_inputs <- function(n_volumes, dim, k) {
 
 # The work, its baseline's name in exports.py, and the call. `ways` names the
 # forms that `x` takes in turn.
-export_calls <- function() {
-  row <- \(work, baseline, call, ways = NULL) {
-    list(work = work, baseline = baseline, call = substitute(call), ways = ways)
-  }
-  list(
-    row("read_image", "read_image", read_image(paths[1])),
-    row("find_runs", "find_runs", find_runs(at("bids"))),
-    row("fmri_study, files", "read_six", fmri_study(paths)),
-    row(
-      "fmri_study, cached",
-      "read_six",
-      fmri_study(paths, cache = at("cache"))
-    ),
-    row(
-      "fmri_study, cleaned",
-      "clean",
-      fmri_study(
-        paths[1:2],
-        mask,
-        confounds = list(motion, motion),
-        high_pass = 0.01,
-        fwhm = 6
-      )
-    ),
-    row("simulate_study", "simulate", simulate_study(6, nrow(motion), dim, k)),
-    row("fit_pca", "pca", fit_pca(x), "one"),
-    row("choose_k", "choose_k", choose_k(x), "one"),
-    row("fit_ica", "ica", fit_ica(x, k), "one"),
-    row("denoise", "denoise", denoise(x, fit, 1), "one"),
-    row("predict", "predict", stats::predict(fit, x), "one"),
-    row("group_ica", "group_ica", group_ica(x, k), "six"),
-    row(
-      "group_ica, cached",
-      "group_ica_files",
-      group_ica(fmri_study(paths, cache = at("cache")), k)
-    ),
-    row("dual_regression", "dual", dual_regression(x, networks), "six"),
-    row("guided_ica, study", "guided", guided_ica(study, networks)),
-    row(
-      "reproducibility, study",
-      "reproducibility",
-      reproducibility(study, group)
-    ),
-    row("threshold_maps", "threshold", threshold_maps(group)),
-    row("match_components", "match", match_components(group, networks)),
-    row("fitted", "fitted", stats::fitted(fit)),
-    row("connectivity", "connectivity", connectivity(dual)),
-    row("fit_task", "task", fit_task(dual, events)),
-    row("group_test, matrix", "test", group_test(maps, ~group, data = groups)),
-    row(
-      "group_test, files",
-      "test_files",
-      group_test(images, ~group, data = groups, method = "voxel")
-    ),
-    row("tidy, a test", "clusters", tidy(test)),
-    row("as_image", "as_image", as_image(group)),
-    row(
-      "write_maps",
-      "write_maps",
-      write_maps(group, tempfile(fileext = ".nii.gz"))
-    ),
-    row(
-      "write_runs",
-      "write_run",
-      write_runs(one$study, at("run.nii.gz"), TRUE)
-    ),
-    row("write_fsl", "write_dual", write_fsl(dual, at("dual"), TRUE)),
-    row("read_fsl", "read_melodic", read_fsl(at("melodic"))),
-    row("plot", "plot", withr::with_png(tempfile(), plot(group))),
-    row(
-      "write_report",
-      "report",
-      write_report(group, tempfile(fileext = ".html"))
-    )
-  )
+row <- function(work, baseline, call, ways = NULL) {
+  list(work = work, baseline = baseline, call = substitute(call), ways = ways)
 }
+
+export_calls <- list(
+  row("read_image", "read_image", read_image(paths[1])),
+  row("find_runs", "find_runs", find_runs(at("bids"))),
+  row("fmri_study, files", "read_six", fmri_study(paths)),
+  row(
+    "fmri_study, cached",
+    "read_six",
+    fmri_study(paths, cache = at("cache"))
+  ),
+  row(
+    "fmri_study, cleaned",
+    "clean",
+    fmri_study(
+      paths[1:2],
+      mask,
+      confounds = list(motion, motion),
+      high_pass = 0.01,
+      fwhm = 6
+    )
+  ),
+  row("simulate_study", "simulate", simulate_study(6, nrow(motion), dim, k)),
+  row("fit_pca", "pca", fit_pca(x), "one"),
+  row("choose_k", "choose_k", choose_k(x), "one"),
+  row("fit_ica", "ica", fit_ica(x, k), "one"),
+  row("denoise", "denoise", denoise(x, fit, 1), "one"),
+  row("predict", "predict", stats::predict(fit, x), "one"),
+  row("group_ica", "group_ica", group_ica(x, k), "six"),
+  row(
+    "group_ica, cached",
+    "group_ica_files",
+    group_ica(fmri_study(paths, cache = at("cache")), k)
+  ),
+  row("dual_regression", "dual", dual_regression(x, networks), "six"),
+  row("guided_ica, study", "guided", guided_ica(study, networks)),
+  row(
+    "reproducibility, study",
+    "reproducibility",
+    reproducibility(study, group)
+  ),
+  row("threshold_maps", "threshold", threshold_maps(group)),
+  row("match_components", "match", match_components(group, networks)),
+  row("fitted", "fitted", stats::fitted(fit)),
+  row("connectivity", "connectivity", connectivity(dual)),
+  row("fit_task", "task", fit_task(dual, events)),
+  row("group_test, matrix", "test", group_test(maps, ~group, data = groups)),
+  row(
+    "group_test, files",
+    "test_files",
+    group_test(images, ~group, data = groups, method = "voxel")
+  ),
+  row("tidy, a test", "clusters", tidy(test)),
+  row("as_image", "as_image", as_image(group)),
+  row(
+    "write_maps",
+    "write_maps",
+    write_maps(group, tempfile(fileext = ".nii.gz"))
+  ),
+  row(
+    "write_runs",
+    "write_run",
+    write_runs(one$study, at("run.nii.gz"), TRUE)
+  ),
+  row("write_fsl", "write_dual", write_fsl(dual, at("dual"), TRUE)),
+  row("read_fsl", "read_melodic", read_fsl(at("melodic"))),
+  row("plot", "plot", withr::with_png(tempfile(), plot(group))),
+  row(
+    "write_report",
+    "report",
+    write_report(group, tempfile(fileext = ".html"))
+  )
+)
 
 export_rows <- function(n_volumes, dim, k) {
   inputs <- suppressMessages(export_inputs(n_volumes, dim, k))
   shape <- sprintf("%d x %d, k = %d", n_volumes, ncol(inputs$networks), k)
   peers <- python_times("exports.py", folder = inputs$at("."), k = k)
-  rows <- lapply(export_calls(), function(row) {
+  rows <- lapply(export_calls, function(row) {
     ways <- if (is.null(row$ways)) list(NULL) else inputs[[row$ways]]
     lapply(seq_along(ways), function(i) {
       way <- names(ways)[i]

@@ -6,7 +6,7 @@
 \alias{neuroica-package}
 \title{neuroica: Fast Independent Component Analysis of Functional MRI Studies}
 \description{
-Takes functional magnetic resonance imaging runs from 'NIfTI', 'Analyze' or 'CIFTI' files to brain networks and subject maps, by principal component analysis, spatial, temporal and group independent component analysis, and dual regression, and on to group inference by permutation tests with threshold-free cluster enhancement. A threaded 'C++' core with its own vector kernels does the work, so speed does not depend on the linear algebra library that R links, and results do not depend on the number of threads.
+Takes functional magnetic resonance imaging runs from 'NIfTI', 'Analyze' or 'CIFTI' files to brain networks and subject maps, by principal component analysis, spatial, temporal and group independent component analysis, and dual regression. Goes on to group inference by permutation tests with threshold-free cluster enhancement, and to figures and a report. A threaded 'C++' core with its own vector kernels does the work, so speed does not depend on the linear algebra library that R links, and results do not depend on the number of threads.
 }
 \section{Shapes}{
 

@@ -1,6 +1,6 @@
 # Fuzzes the decoders in C++ with libFuzzer under ASan and UBSan, with ISA-L and
 # with zlib, and then the parsers in R by random damage. Findings stay in
-# build/fuzz.
+# the folder build/fuzz.
 #
 #   Rscript tools/fuzz.R [seconds for each, 60 by default]
 

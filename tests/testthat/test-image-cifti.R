@@ -141,3 +141,24 @@ test_that("what does not fit a surface is refused", {
     "XML is missing"
   )
 })
+
+test_that("XML that the parser only warns of is refused", {
+  skip_if_not_installed("xml2")
+  parcels <- '<MatrixIndicesMap AppliesToMatrixDimension="1"
+    IndicesMapToDataType="CIFTI_INDEX_TYPE_PARCELS"><Parcel Name="a"/>
+    </MatrixIndicesMap>'
+  bytes <- c(cifti_header_bytes(list(dim = 1, cifti = parcels), "a"), raw(4))
+  path <- tempfile(fileext = ".pscalar.nii")
+  writeBin(bytes, path)
+  expect_identical(read_image(path), matrix(0))
+  slips <- c(
+    'version="1.0"' = 'version="1.4"',
+    "?xml " = "?xmlx",
+    IndicesMapTo = "In:icesMapTo"
+  )
+  for (text in names(slips)) {
+    at <- grepRaw(text, bytes, fixed = TRUE) + seq_len(nchar(text)) - 1
+    writeBin(replace(bytes, at, charToRaw(slips[[text]])), path)
+    expect_refusal(read_image(path), "XML is missing, corrupt")
+  }
+})

@@ -164,11 +164,15 @@ void test_reductions() {
   const std::vector<double> a = normals<double>(kSize);
   std::vector<double> b(kSize, 1);
   kernels().add_scaled(2, a.data(), b.data(), kSize - 1);
+  std::vector<std::uint8_t> slots(kSize);
+  kernels().band_slots(x.data(), kSize - 1, 2, 4, slots.data());
   Check check("reductions", 1e-12);
   float largest = 0;
   double dot = 0;
   for (size_t i = 0; i + 1 < kSize; ++i) {
     check(counts[i], std::abs(x[i]) >= 1 ? 1 : 0);
+    check(slots[i],
+          std::min(std::floor(2.0 * std::abs(x[i])), 3.0) + (x[i] < 0 ? 4 : 0));
     largest = std::max(largest, std::abs(x[i]));
     dot += a[i] * (1 + 2 * a[i]);
   }

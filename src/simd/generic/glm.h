@@ -41,11 +41,6 @@ struct Strip {
   Vector<T> parts[N] = {};
 };
 
-template <typename V>
-NEUROICA_INLINE V larger(V a, V b) {
-  return a > b ? a : b;
-}
-
 NEUROICA_INLINE Vector<float> newton_step(Vector<float> x, Vector<float> root) {
   return root * (1.5F - (x * 0.5F) * root * root);
 }
@@ -277,67 +272,4 @@ void glm_statistics(const ShuffledModel<T>& m, const T* tile, size_t width,
     }
     if (m.n_tested > 1) root_mean_square(z, m.n_tested, out + at);
   }
-}
-
-NEUROICA_INLINE Vector<float> tail_values(const float* from, bool both_tails) {
-  const std::uint32_t kept = both_tails ? 0x7fffffffU : 0xffffffffU;
-  return same_bits<Vector<float>>(same_bits<Vector<std::uint32_t>>(load(from)) &
-                                  kept);
-}
-
-inline void count_reaching(const float* values, const float* levels, size_t n,
-                           bool both_tails, std::int32_t* counts) {
-  NEUROICA_UNROLL
-  for (size_t i = 0; i < n; i += kLanes<float>) {
-    // A comparison that holds gives -1.
-    store(counts + i, load(counts + i) - (tail_values(values + i, both_tails) >=
-                                          load(levels + i)));
-  }
-}
-
-inline float largest(const float* values, size_t n, bool both_tails) {
-  float best = -std::numeric_limits<float>::infinity();
-  Vector<float> even = Vector<float>{} + best;
-  Vector<float> odd = even;
-  size_t i = 0;
-  for (; i + 2 * kLanes<float> <= n; i += 2 * kLanes<float>) {
-    even = larger(even, tail_values(values + i, both_tails));
-    odd = larger(odd, tail_values(values + i + kLanes<float>, both_tails));
-  }
-  even = larger(even, odd);
-  for (size_t j = 0; j < kLanes<float>; ++j) best = larger(best, even[j]);
-  for (; i < n; ++i) {
-    best = larger(best, both_tails ? std::abs(values[i]) : values[i]);
-  }
-  return best;
-}
-
-constexpr size_t kSlotStep = 4 * kLanes<float>;
-
-NEUROICA_INLINE void band_step(const float* values, float per_unit, int count,
-                               std::uint8_t* slots) {
-  using Ints = Vector<std::int32_t>;
-  const Vector<float> last = Vector<float>{} + static_cast<float>(count - 1);
-  std::int32_t bands[kSlotStep];
-  NEUROICA_UNROLL
-  for (size_t i = 0; i < kSlotStep; i += kLanes<float>) {
-    const Vector<float> place = tail_values(values + i, true) * per_unit;
-    store(bands + i,
-          __builtin_convertvector(place < last ? place : last, Ints) +
-              ((load(values + i) < 0) & count));
-  }
-  for (size_t i = 0; i < kSlotStep; ++i)
-    slots[i] = static_cast<std::uint8_t>(bands[i]);
-}
-
-inline void band_slots(const float* values, size_t n, float per_unit, int count,
-                       std::uint8_t* slots) {
-  size_t i = 0;
-  for (; i + kSlotStep <= n; i += kSlotStep)
-    band_step(values + i, per_unit, count, slots + i);
-  float rest[kSlotStep] = {};
-  std::uint8_t last_slots[kSlotStep];
-  std::copy(values + i, values + n, rest);
-  band_step(rest, per_unit, count, last_slots);
-  std::copy_n(last_slots, n - i, slots + i);
 }

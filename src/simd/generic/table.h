@@ -8,6 +8,7 @@
 #include "simd/generic/householder.h"
 #include "simd/generic/product.h"
 #include "simd/generic/series.h"
+#include "simd/generic/tails.h"
 
 template <typename T>
 constexpr TypedKernels<T> kTyped{

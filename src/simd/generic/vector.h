@@ -37,6 +37,11 @@ NEUROICA_INLINE void store(Stored* to, V vector) {
       __builtin_convertvector(vector, typename Converted::Type);
 }
 
+template <typename V>
+NEUROICA_INLINE V larger(V a, V b) {
+  return a > b ? a : b;
+}
+
 template <typename To, typename From>
 NEUROICA_INLINE To same_bits(From from) {
   To to;
