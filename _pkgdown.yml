@@ -1,4 +1,4 @@
-destination: build/site
+destination: _build/site
 
 template:
   bootstrap: 5

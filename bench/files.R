@@ -35,7 +35,7 @@ standard_study <- function() {
 from_files <- function(task, study, build = "default") {
   job <- list(
     task = task,
-    library = file.path(setup$root, "build", build, "library"),
+    library = file.path(setup$root, "_build", build, "library"),
     runs = study$runs,
     mask = study$mask,
     k = 30,

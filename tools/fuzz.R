@@ -1,6 +1,6 @@
 # Fuzzes the decoders in C++ with libFuzzer under ASan and UBSan, with ISA-L and
 # with zlib, and then the parsers in R by random damage. Findings stay in
-# the folder build/fuzz.
+# the folder _build/fuzz.
 #
 #   Rscript tools/fuzz.R [seconds for each, 60 by default]
 
@@ -12,7 +12,7 @@ seconds <- as.integer(c(commandArgs(trailingOnly = TRUE), 60)[1])
 setup$need_system(c("clang", "libclang-rt-dev", "libxml2-dev"))
 setup$need_packages("xml2")
 setup$install_neuroica()
-folder <- file.path(setup$root, "build", "fuzz")
+folder <- file.path(setup$root, "_build", "fuzz")
 dir.create(file.path(folder, "corpus"), showWarnings = FALSE, recursive = TRUE)
 setwd(folder)
 unlink(c("samples", "cache"), recursive = TRUE)

@@ -2,7 +2,7 @@
 # from this folder, and gets its environment.
 #
 # Nothing is installed into your own R library. Missing R packages and tools go
-# to a cache that checkouts share, and neuroica itself to build/.
+# to a cache that checkouts share, and neuroica itself to _build/.
 
 root <- dirname(normalizePath("."))
 cache <- tools::R_user_dir("neuroica", "cache")
@@ -152,13 +152,13 @@ builds <- list(
   tsan = list(makevars = sanitized("thread"), runtime = "libtsan.so")
 )
 
-# Builds in build/<name>, from a copy, and puts the result first on the library
+# Builds in _build/<name>, from a copy, and puts the result first on the library
 # path. So no object in src/ is reused, such as pkgload's unoptimised ones.
 install_neuroica <- function(name = "default") {
   variant <- builds[[name]]
   need_system(c(toolchain, "libisal-dev", variant$system))
   need_packages(declared(c("Imports", "LinkingTo")))
-  build <- file.path(root, "build", name)
+  build <- file.path(root, "_build", name)
   copy <- file.path(build, "neuroica")
   dir.create(copy, showWarnings = FALSE, recursive = TRUE)
   refresh <- function(parts) {

@@ -38,11 +38,13 @@ void Team::for_each(size_t n_tasks, const Task& task) {
   n_tasks_ = n_tasks;
   next_task_ = 0;
   if (n_tasks > 1) {
-    busy_helpers_ = helpers_.size();
+    is_open_ = true;
     ++job_;
     wake_all();
   }
   take_tasks(0);
+  // A helper that the system has not run by now is not waited for.
+  is_open_ = false;
   await([this] { return busy_helpers_ == 0; });
   if (failure_) std::rethrow_exception(failure_);
 }
@@ -83,8 +85,9 @@ void Team::serve(size_t worker, size_t last_job) {
   while (true) {
     await([&] { return job_ != last_job || closing_; });
     if (closing_) return;
-    ++last_job;
-    take_tasks(worker);
+    last_job = job_;
+    ++busy_helpers_;
+    if (is_open_) take_tasks(worker);
     --busy_helpers_;
     wake_all();
   }
@@ -124,8 +127,10 @@ void Team::wake_all() {
 void Team::await(const std::function<bool()>& ready) {
   const Clock::time_point start = Clock::now();
   while (!ready()) {
-    if (Clock::now() - start < kSpinTime) {
-      std::this_thread::yield();
+    const Clock::duration waited = Clock::now() - start;
+    if (waited < kSpinTime) {
+      // On a busy machine a yield costs milliseconds, so short waits make none.
+      if (waited > kSpinTime / 5) std::this_thread::yield();
       continue;
     }
     try {

@@ -73,6 +73,7 @@ class Team {
   std::atomic<size_t> job_{0};
   std::atomic<size_t> next_task_{0};
   std::atomic<size_t> busy_helpers_{0};
+  std::atomic<bool> is_open_{false};
   std::atomic<bool> cancelled_{false};
   std::atomic<bool> closing_{false};
   std::exception_ptr failure_;
