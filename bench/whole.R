@@ -94,6 +94,6 @@ workloads$whole <- function() {
   mask <- neuroica::write_maps(simulated, file.path(folder, "mask.nii.gz"))
   rbind(
     whole_rows(simulated, mask, 6, 5000),
-    whole_rows(simulated, mask, NULL, 1000)
+    whole_rows(simulated, mask, NULL, 500)
   )
 }

@@ -25,7 +25,7 @@ if (nzchar(Sys.getenv("NEUROICA_SANITIZER"))) {
     Sys.setenv(
       NEUROICA_SANITIZER = build,
       ASAN_OPTIONS = "detect_leaks=0",
-      TSAN_OPTIONS = "halt_on_error=1",
+      TSAN_OPTIONS = "halt_on_error=1 die_after_fork=0",
       LD_PRELOAD = paste(library(runtime), library("libstdc++.so"))
     )
     # R's own launcher is a shell script, which ThreadSanitizer cannot start.

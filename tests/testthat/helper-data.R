@@ -44,3 +44,11 @@ shared_data <- function(...) {
   stopifnot(length(paths) > 0)
   paths
 }
+
+# A background job may be deaf to Ctrl-C, and would then never end.
+skip_without_ctrl_c <- function() {
+  testthat::skip_on_cran()
+  testthat::skip_if_not(dir.exists("/proc/self/task"))
+  ignored <- grep("^SigIgn", readLines("/proc/self/status"), value = TRUE)
+  testthat::skip_if(grepl("[2367abef]$", ignored), "SIGINT is ignored")
+}

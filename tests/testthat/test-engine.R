@@ -68,8 +68,7 @@ endless_fit <- function() {
 }
 
 test_that("Ctrl-C stops a fit and leaves no thread", {
-  skip_on_cran()
-  skip_if_not(dir.exists("/proc/self/task"))
+  skip_without_ctrl_c()
   before <- length(dir("/proc/self/task"))
   outcome <- tryCatch(
     {

@@ -3,8 +3,7 @@ all_files <- function(folder) {
 }
 
 test_that("Ctrl-C stops each long call, and leaves no thread and no draft", {
-  skip_on_cran()
-  skip_if_not(dir.exists("/proc/self/task"))
+  skip_without_ctrl_c()
   study <- simulate_study(
     8,
     60,

@@ -14,6 +14,7 @@ cifti_files <- function() {
 }
 
 test_that("the sample files have nibabel's values, and it opens our maps", {
+  skip_if_not_installed("xml2")
   for (path in shared_data("formats", "cifti", "*")) {
     values <- read_image(path)
     expect_identical(c(values), nibabel_cifti(path)$values)
@@ -31,6 +32,7 @@ test_that("the sample files have nibabel's values, and it opens our maps", {
 })
 
 test_that("dense series go through the whole pipeline", {
+  skip_if_not_installed("xml2")
   file <- cifti_files()
   values <- matrix(nibabel_cifti(file("run.dtseries"))$values, 30)
   study <- fmri_study(
@@ -77,6 +79,7 @@ test_that("dense series go through the whole pipeline", {
 })
 
 test_that("tests on surfaces use the maximum statistic", {
+  skip_if_not_installed("xml2")
   file <- cifti_files()
   paths <- file("sub-", 1:8, ".dscalar")
   result <- group_test(paths, ~1, errors = "symmetric")
@@ -96,6 +99,7 @@ test_that("tests on surfaces use the maximum statistic", {
 })
 
 test_that("what does not fit a surface is refused", {
+  skip_if_not_installed("xml2")
   file <- cifti_files()
   run <- file("run.dtseries")
   expect_refusal(
