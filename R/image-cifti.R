@@ -14,7 +14,7 @@ cifti_code <- 32
 # The grid and the repetition time.
 cifti_layout <- function(path, header, dim) {
   if (!requireNamespace("xml2", quietly = TRUE)) {
-    abort_input("Reading the CIFTI file {.file {path}} needs the xml2 package.")
+    abort_file(path, "CIFTI files need the xml2 package")
   }
   refuse <- \(...) {
     abort_file(path, "its CIFTI XML is missing, corrupt or over 50 MB")
