@@ -52,3 +52,8 @@ skip_without_ctrl_c <- function() {
   ignored <- grep("^SigIgn", readLines("/proc/self/status"), value = TRUE)
   testthat::skip_if(grepl("[2367abef]$", ignored), "SIGINT is ignored")
 }
+
+# A new R process would lack the sanitizer's runtime.
+skip_under_sanitizer <- function() {
+  testthat::skip_if(nzchar(Sys.getenv("NEUROICA_SANITIZER")), "Sanitizing")
+}

@@ -92,7 +92,7 @@ test_that("a cache whose process was killed gives the clean result", {
 })
 
 test_that("on a full disk each writer fails cleanly, and old files survive", {
-  skip_if(nzchar(Sys.getenv("NEUROICA_SANITIZER")), "starts a plain R")
+  skip_under_sanitizer()
   skip_on_cran()
   skip_on_os("windows")
   study <- simulate_study(2, 30, k = 12, dir = tempfile(), seed = 1)

@@ -194,6 +194,7 @@ test_that("streamed group PCA spans the exact one, in any order of runs", {
 })
 
 test_that("any future plan gives the same results", {
+  skip_under_sanitizer()
   skip_on_cran()
   skip_if_not_installed("future")
   withr::defer(future::plan(future::sequential))
