@@ -22,10 +22,12 @@ class Tfce final : public Enhancer {
   // With many maps in a family, few pass the floor. So a tail is swept exactly
   // only if a quicker sweep, which can only overrate it, passes.
   double maximum(const float* map, size_t /*n*/, double floor) override {
+    const bool follows_other_maps = floor > 0;
     bands_.deal(map);
     for (size_t tail = 0; tail < n_tails_; ++tail) {
       const Gains most = most_to_gain(tail);
-      if (floor > 0 && sweep(tail, most, floor, kRoundedBands) <= floor)
+      if (follows_other_maps &&
+          sweep(tail, most, floor, kRoundedBands) <= floor)
         continue;
       floor = std::max(floor, sweep(tail, most, floor, 0));
     }
