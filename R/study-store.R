@@ -78,16 +78,24 @@ stored_bytes <- function(layout, n_volumes, share) {
   4 * voxels * n_volumes
 }
 
+# A run is held twice while it is decoded.
+decoding_bytes <- function(sources, layout, share) {
+  longest <- max(0, vapply(sources, \(source) source$n_volumes, 0))
+  2 * stored_bytes(layout, longest, share)
+}
+
+require_decodable <- function(sources, layout) {
+  require_memory(decoding_bytes(sources, layout, 1 / 5), "Decoding a run")
+}
+
 # Decodes the sources, into memory or else into files at `paths`.
 prepare_runs <- function(sources, setting, paths = NULL, ...) {
-  longest <- max(vapply(sources, \(source) source$n_volumes, 0))
-  # A run is held twice while it is decoded.
-  require_memory(2 * stored_bytes(setting, longest, 1 / 5), "Decoding a run")
+  require_decodable(sources, setting)
   recipes <- lapply(seq_along(sources), function(i) {
     path <- if (!is.null(paths)) enc2native(paths[i])
     c(run_recipe(sources[[i]], setting), list(path = path, ...))
   })
-  room <- memory_limit() / 2 / (2 * stored_bytes(setting, longest, 1 / 2))
+  room <- memory_limit() / 2 / decoding_bytes(sources, setting, 1 / 2)
   runs <- core(cpp_prepare_runs, recipes, most_threads = room)
   lapply(Filter(\(source) is.null(source$parent), sources), require_untouched)
   runs

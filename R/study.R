@@ -145,6 +145,8 @@ fmri_study <- function(
     nrow(plan$excluded)
   )
   layout <- study_layout(plan$sources, mask)
+  # Before the files are hashed, which takes long for one that is too large.
+  require_decodable(Filter(\(s) is.null(s$matrix), plan$sources), layout)
   if (!is.null(options$fwhm)) {
     require_voxel_sizes(layout$grid)
   }

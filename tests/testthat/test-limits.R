@@ -23,8 +23,10 @@ test_that("work that cannot fit in memory gives the size that it needs", {
   paths <- tidy(study)$path
   fit <- fit_pca(study, 30)
   withr::local_options(neuroica.memory_bytes = 3e5)
+  local_mocked_bindings(with_checksums = \(source) stop("Refused too late"))
+  expect_refusal(fmri_study(paths), "Decoding a run needs")
+  local_mocked_bindings(with_checksums = identity)
   calls <- list(
-    \() fmri_study(paths),
     \() read_image(paths[1]),
     \() fit_pca(lab$run),
     \() fit_ica(study, 30),
