@@ -65,11 +65,13 @@ mean_image <- function(x) {
   if (!inherits(x, "neuroica_study")) {
     return(x$history$mean)
   }
+  runs <- stored_runs(x)
+  gains <- run_gains(x)
   total <- 0
-  for (run in seq_along(x$sources)) {
-    total <- total + run_centres(x, runs = run)[[1]]
+  for (i in seq_along(runs)) {
+    total <- total + gains[i] * cpp_run_means(runs[[i]], x$space$voxels)
   }
-  total / length(x$sources)
+  total / length(runs)
 }
 
 # For each run, where its rows lie among the volumes of its file.

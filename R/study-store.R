@@ -208,15 +208,11 @@ study_data <- function(
 }
 
 # Each run's mean at these voxels.
-run_centres <- function(
-  study,
-  voxels = study$space$voxels,
-  runs = seq_along(study$sources)
-) {
+run_centres <- function(study, voxels = study$space$voxels) {
   Map(
     \(run, gain) gain * cpp_run_means(run, voxels),
-    stored_runs(study)[runs],
-    run_gains(study)[runs]
+    stored_runs(study),
+    run_gains(study)
   )
 }
 
