@@ -1,5 +1,6 @@
-// Permutation tests. The lists come from R/test-model.R and R/test-run.R.
+// Permutation tests. The lists come from R/test-model.R and R/test-shuffles.R.
 
+#include "infer/clusters.h"
 #include "infer/permutation_test.h"
 #include "infer/symmetry.h"
 #include "r_convert.h"
@@ -52,8 +53,8 @@ Enhancement as_enhancement(const Rcpp::List& options, size_t n_voxels) {
 
 }  // namespace
 
-// Each null is a shuffle scheme, with the number of its `first` shuffle and the
-// family's `maxima` so far, one for each shuffle to make.
+// Each null is a shuffle scheme, with the `numbers` of the shuffles to make and
+// the family's `maxima` in them so far.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_test_map(const Rcpp::List& engine,
                         const Rcpp::NumericMatrix& responses,
@@ -68,9 +69,9 @@ Rcpp::List cpp_test_map(const Rcpp::List& engine,
   Rcpp::List results;
   for (const Rcpp::List null : nulls) {
     auto maxima = as<std::vector<double>>(null["maxima"]);
-    const auto first = as<size_t>(null["first"]);
-    const std::vector<std::int32_t> counts = test.run(
-        as_shuffler(null), {first, first + maxima.size()}, maxima.data());
+    const std::vector<std::int32_t> counts =
+        test.run(as_shuffler(null), as<std::vector<size_t>>(null["numbers"]),
+                 maxima.data());
     results.push_back(
         Rcpp::List::create(Named("maxima") = maxima, Named("counts") = counts));
   }

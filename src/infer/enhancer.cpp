@@ -1,5 +1,6 @@
 #include "infer/enhancer.h"
 
+#include "infer/clusters.h"
 #include "infer/tfce.h"
 
 namespace neuroica {
@@ -31,7 +32,7 @@ class VoxelHeight final : public Enhancer {
 class ClusterMass final : public Enhancer {
  public:
   explicit ClusterMass(const Enhancement& options)
-      : options_(options), clusters_(*options.lattice) {}
+      : options_(options), clusters_(options.n_voxels) {}
 
   double maximum(const float* map, size_t /*n*/, double floor) override {
     for_each_tail(map, [&] {
@@ -44,9 +45,7 @@ class ClusterMass final : public Enhancer {
   std::vector<double> scores(const float* map) override {
     std::vector<double> result(options_.n_voxels);
     for_each_tail(map, [&] {
-      for (size_t i = 0; i < result.size(); ++i) {
-        result[i] += masses_[clusters_.of_cell(options_.lattice->cells[i])];
-      }
+      for (const Clusters::Voxel i : members_) result[i] += mass_of(i);
     });
     return result;
   }
@@ -62,22 +61,26 @@ class ClusterMass final : public Enhancer {
   }
 
   void weigh_clusters(const float* map, float sign) {
-    clusters_.clear();
-    masses_.assign(1, 0);
     const auto threshold = static_cast<float>(options_.cluster_threshold);
+    members_.clear();
     for (size_t i = 0, n = options_.n_voxels; i < n; ++i) {
-      if (sign * map[i] <= threshold) continue;
-      const auto name = clusters_.add(
-          options_.lattice->cells[i],
-          [&](auto kept, auto ended) { masses_[kept] += masses_[ended]; });
-      if (name == masses_.size()) masses_.push_back(0);
-      masses_[name] += sign * map[i] - threshold;
+      if (sign * map[i] > threshold)
+        members_.push_back(static_cast<Clusters::Voxel>(i));
     }
+    masses_.assign(1 + find_clusters(*options_.lattice, members_, clusters_),
+                   0);
+    for (const Clusters::Voxel i : members_)
+      mass_of(i) += sign * map[i] - threshold;
+  }
+
+  double& mass_of(Clusters::Voxel voxel) {
+    return masses_[clusters_.tag(clusters_.root(voxel))];
   }
 
   const Enhancement& options_;
   Clusters clusters_;
-  std::vector<double> masses_;  // by name
+  std::vector<Clusters::Voxel> members_;
+  std::vector<double> masses_;  // by tag
 };
 
 }  // namespace

@@ -98,27 +98,29 @@ void PermutationTest::observe() {
   observed_.scores = enhancement_.make_enhancer()->scores(map.data());
 }
 
-std::vector<std::int32_t> PermutationTest::run(const Shuffler& shuffler,
-                                               Range numbers, double* maxima) {
+std::vector<std::int32_t> PermutationTest::run(
+    const Shuffler& shuffler, const std::vector<size_t>& numbers,
+    double* maxima) {
   // The bootstrap draws from data whose effect has been taken out.
   const bool full_residuals = shuffler.move() == Move::resample;
   if (full_residuals != holds_full_residuals_) load_tiles(full_residuals);
   const Statistic<float> statistic(model_, shuffler.move() == Move::permute);
   std::vector<Worker> workers(team_.size());
   team_.begin_stage("Shuffling", numbers.size());
-  team_.for_each(numbers.n_blocks(batch_size()),
-                 [&](size_t batch, size_t index) {
-                   Worker& worker = workers[index];
-                   if (!worker.enhancer) {
-                     worker = {std::vector(batch_size(), statistic),
-                               enhancement_.make_enhancer(),
-                               Buffer<float>(statistic.scratch_size()),
-                               Buffer<float>(batch_size() * piece_size()),
-                               std::vector<std::int32_t>(levels_.size())};
-                   }
-                   run_batch(shuffler, numbers.block(batch, batch_size()),
-                             maxima + batch * batch_size(), worker);
-                 });
+  team_.for_blocks(numbers.size(), batch_size(),
+                   [&](Range batch, size_t index) {
+                     Worker& worker = workers[index];
+                     if (!worker.enhancer) {
+                       worker = {std::vector(batch_size(), statistic),
+                                 enhancement_.make_enhancer(),
+                                 Buffer<float>(statistic.scratch_size()),
+                                 Buffer<float>(batch_size() * piece_size()),
+                                 std::vector<std::int32_t>(levels_.size())};
+                     }
+                     run_batch(shuffler, &numbers[batch.begin], batch.size(),
+                               maxima + batch.begin, worker);
+                   });
+
   std::vector<std::int32_t> counts(responses_.cols);
   for (const Worker& worker : workers) {
     if (!worker.enhancer) continue;
@@ -127,13 +129,14 @@ std::vector<std::int32_t> PermutationTest::run(const Shuffler& shuffler,
   return counts;
 }
 
-void PermutationTest::run_batch(const Shuffler& shuffler, Range numbers,
-                                double* maxima, Worker& worker) const {
+void PermutationTest::run_batch(const Shuffler& shuffler, const size_t* numbers,
+                                size_t n, double* maxima,
+                                Worker& worker) const {
   const simd::Kernels& kernels = simd::kernels();
   const size_t length = piece_size();
   const auto map = [&](size_t i) { return worker.maps.data() + i * length; };
-  for (size_t i = 0; i < numbers.size(); ++i) {
-    worker.statistics[i].set_shuffle(shuffler.draw(numbers.begin + i));
+  for (size_t i = 0; i < n; ++i) {
+    worker.statistics[i].set_shuffle(shuffler.draw(numbers[i]));
   }
   const Range voxels{0, responses_.cols};
   for (size_t index = 0; index < voxels.n_blocks(length); ++index) {
@@ -141,7 +144,7 @@ void PermutationTest::run_batch(const Shuffler& shuffler, Range numbers,
     // All the shuffles of a batch meet a tile while it is in the cache.
     for (size_t at = piece.begin; at < piece.end; at += width_) {
       if (at / width_ % kTilesPerTask == 0) team_.checkpoint();
-      for (size_t i = 0; i < numbers.size(); ++i) {
+      for (size_t i = 0; i < n; ++i) {
         float* out = map(i) + (at - piece.begin);
         worker.statistics[i].compute(tiles_.data() + at * responses_.rows,
                                      worker.scratch.data(), out);
@@ -149,12 +152,12 @@ void PermutationTest::run_batch(const Shuffler& shuffler, Range numbers,
                                enhancement_.both_tails, &worker.counts[at]);
       }
     }
-    for (size_t i = 0; i < numbers.size(); ++i) {
+    for (size_t i = 0; i < n; ++i) {
       scale_.apply(map(i), piece.size());
       maxima[i] = worker.enhancer->maximum(map(i), piece.size(), maxima[i]);
     }
   }
-  team_.advance(numbers.size());
+  team_.advance(n);
 }
 
 size_t PermutationTest::piece_size() const {

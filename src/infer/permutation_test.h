@@ -33,9 +33,10 @@ class PermutationTest {
 
   const Observed& observed() const { return observed_; }
 
-  // Raises maxima[i] to the largest score of shuffle i among `numbers`. Gives
+  // Raises maxima[i] to the largest score of shuffle numbers[i]. Gives
   // how many of those shuffles reach each voxel's plain statistic.
-  std::vector<std::int32_t> run(const Shuffler& shuffler, Range numbers,
+  std::vector<std::int32_t> run(const Shuffler& shuffler,
+                                const std::vector<size_t>& numbers,
                                 double* maxima);
 
  private:
@@ -48,8 +49,8 @@ class PermutationTest {
   size_t batch_size() const { return enhancement_.is_local() ? 64 : 16; }
   void load_tiles(bool full_residuals);
   void observe();
-  void run_batch(const Shuffler& shuffler, Range numbers, double* maxima,
-                 Worker& worker) const;
+  void run_batch(const Shuffler& shuffler, const size_t* numbers, size_t n,
+                 double* maxima, Worker& worker) const;
 
   Team& team_;
   View<const double> responses_;

@@ -3,6 +3,7 @@
 // The inner loops of the package. They are written once, in generic/, and
 // compiled once for each instruction set; kernels() gives the set in use.
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <type_traits>
@@ -185,6 +186,28 @@ struct ReflectionStep {
   size_t n;
 };
 
+// A way between two neighbouring cells, by where the cells on it lie from the
+// first of the two.
+struct Detour {
+  std::ptrdiff_t first;
+  std::ptrdiff_t last;
+};
+
+constexpr size_t kEdgeGroup = 64;
+
+// The edges from n cells, a multiple of kEdgeGroup, to those `step` further on.
+// An edge is in the lower of their bands. It is wanted if that is from `low` to
+// before `end`, and no detour runs wholly in higher bands.
+struct EdgeSearch {
+  const std::int8_t* bands;
+  size_t n;
+  std::ptrdiff_t step;
+  const Detour* detours;
+  size_t n_detours;
+  std::int8_t low;
+  std::int8_t end;
+};
+
 struct Kernels {
   const char* name;
   size_t lanes;  // floats in a vector
@@ -203,10 +226,14 @@ struct Kernels {
   void (*count_reaching)(const float* values, const float* levels, size_t n,
                          bool both_tails, std::int32_t* counts);
   float (*largest)(const float* values, size_t n, bool both_tails);
-  // Each value's band, of `count` that are 1 / per_unit wide but for the last.
-  // Negative values have the next `count` numbers.
-  void (*band_slots)(const float* values, size_t n, float per_unit, int count,
-                     std::uint8_t* slots);
+  // Each value's band, from 1 to `top`, which are 1 / per_unit wide but for the
+  // last. A negative value's has its bits inverted. Gives the largest magnitude
+  // in the upper and in the lower tail.
+  std::array<float, 2> (*signed_bands)(const float* values, size_t n,
+                                       float per_unit, int top,
+                                       std::int8_t* bands);
+  // Writes the cells at which the wanted edges start, and gives their number.
+  size_t (*find_edges)(const EdgeSearch& search, std::uint32_t* cells);
 
   template <typename T>
   const TypedKernels<T>& of() const {

@@ -161,6 +161,19 @@ test_that("a null's maximum is that of all maps' full scores", {
   }
 })
 
+test_that("a long test's head start leaves its maxima as they are", {
+  study <- simulate_study(14, 20, c(9, 9, 8), k = 5, seed = 1)
+  subjects <- dual_regression(study, study$truth$maps)
+  test <- \() group_test(subjects, ~group, n_perm = 1000, seed = 1)
+  quick <- test()
+  with_floor <- function(floor) {
+    local_mocked_bindings(likely_floors = \(...) c(floor, floor))
+    test()
+  }
+  expect_identical(quick, with_floor(-Inf))
+  expect_identical(quick, with_floor(median(quick$nulls[[1]]$maxima)))
+})
+
 test_that("random shuffles agree with exhaustive ones", {
   set.seed(6)
   data <- data.frame(group = rep(0:1, 7))

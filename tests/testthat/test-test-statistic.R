@@ -204,6 +204,41 @@ test_that("TFCE is exact for many voxels and for ties", {
   expect_close(log1p(found), log1p(expected), 1e-3)
 })
 
+test_that("TFCE is exact on smooth, noisy and tied maps, for any neighbours", {
+  set.seed(3)
+  places <- as.matrix(expand.grid(1:7, 1:6, 1:5))
+  inside <- array(stats::runif(210) < 0.9, c(7, 6, 5))
+  places <- places[inside, ]
+  distances <- as.matrix(stats::dist(places))
+  noise <- normals(8, nrow(places))
+  maps <- list(
+    noise,
+    noise %*% exp(-distances^2 / 4),
+    noise[, sample(6, nrow(places), replace = TRUE)] + 0.5
+  )
+  for (y in maps) {
+    t_map <- statistics(y, ~1)
+    heights <- sort(unique(c(0, t_map[t_map > 0])))
+    for (axes in 1:3) {
+      touch <- distances^2 < axes + 0.5
+      expected <- 0
+      for (i in seq_along(heights)[-1]) {
+        extent <- cluster_sums(t_map >= heights[i], touch, 1 + 0 * t_map)
+        expected <- expected + sqrt(extent) * diff(heights[i - 1:0]^3) / 3
+      }
+      found <- statistics(
+        y,
+        ~1,
+        mask = inside,
+        neighbours = c(6, 18, 26)[axes],
+        alternative = "greater",
+        what = "score"
+      )
+      expect_close(log1p(found), log1p(expected), 1e-4)
+    }
+  }
+})
+
 test_that("t and F meet on one scale", {
   set.seed(10)
   data <- subject_table()

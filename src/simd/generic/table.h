@@ -4,6 +4,7 @@
 // kRegisters.
 
 #include "simd/generic/contrast.h"
+#include "simd/generic/edges.h"
 #include "simd/generic/glm.h"
 #include "simd/generic/householder.h"
 #include "simd/generic/product.h"
@@ -18,4 +19,5 @@ constexpr TypedKernels<T> kTyped{
 // NOLINTNEXTLINE(misc-definitions-in-headers): once in each target's namespace
 const Kernels table{kName,      kLanes<float>,  kTyped<float>,   kTyped<double>,
                     ica_pass,   contrast_sum,   reflection_step, dot,
-                    add_scaled, count_reaching, largest,         band_slots};
+                    add_scaled, count_reaching, largest,         signed_bands,
+                    find_edges};

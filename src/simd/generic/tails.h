@@ -36,33 +36,3 @@ inline float largest(const float* values, size_t n, bool both_tails) {
   }
   return best;
 }
-
-constexpr size_t kSlotStep = 4 * kLanes<float>;
-
-NEUROICA_INLINE void band_step(const float* values, float per_unit, int count,
-                               std::uint8_t* slots) {
-  using Ints = Vector<std::int32_t>;
-  const Vector<float> last = Vector<float>{} + static_cast<float>(count - 1);
-  std::int32_t bands[kSlotStep];
-  NEUROICA_UNROLL
-  for (size_t i = 0; i < kSlotStep; i += kLanes<float>) {
-    const Vector<float> place = tail_values(values + i, true) * per_unit;
-    store(bands + i,
-          __builtin_convertvector(place < last ? place : last, Ints) +
-              ((load(values + i) < 0) & count));
-  }
-  for (size_t i = 0; i < kSlotStep; ++i)
-    slots[i] = static_cast<std::uint8_t>(bands[i]);
-}
-
-inline void band_slots(const float* values, size_t n, float per_unit, int count,
-                       std::uint8_t* slots) {
-  size_t i = 0;
-  for (; i + kSlotStep <= n; i += kSlotStep)
-    band_step(values + i, per_unit, count, slots + i);
-  float rest[kSlotStep] = {};
-  std::uint8_t last_slots[kSlotStep];
-  std::copy(values + i, values + n, rest);
-  band_step(rest, per_unit, count, last_slots);
-  std::copy_n(last_slots, n - i, slots + i);
-}

@@ -42,6 +42,11 @@ NEUROICA_INLINE V larger(V a, V b) {
   return a > b ? a : b;
 }
 
+template <typename V>
+NEUROICA_INLINE V smaller(V a, V b) {
+  return a < b ? a : b;
+}
+
 template <typename To, typename From>
 NEUROICA_INLINE To same_bits(From from) {
   To to;
