@@ -30,10 +30,7 @@ autoplot.neuroica_fit <- function(
     return(plot_stability(object))
   }
   rows <- drawn_components(object, component)
-  titles <- fit_titles(object, length(rows) == 1)[rows]
-  maps <- \() {
-    fit_maps(object, rows, map_look(object, view, anatomy), titles, threshold)
-  }
+  maps <- \() fit_maps(object, rows, map_look(object, view, anatomy), threshold)
   plot_components(object, type, rows, maps, run)
 }
 
@@ -74,9 +71,12 @@ fit_titles <- function(fit, in_full) {
   )
 }
 
-fit_maps <- function(fit, rows, look, titles, threshold) {
+fit_maps <- function(fit, rows, look, threshold = NULL) {
+  titles <- fit_titles(fit, length(rows) == 1)[rows]
   has_z <- length(fit[["noise"]]) > 0 && !is.null(look$frame)
-  maps <- spatial_maps(fit, if (has_z) "z" else "maps")[rows, , drop = FALSE]
+  fit$maps <- fit$maps[rows, , drop = FALSE]
+  fit$error_factors <- fit$error_factors[rows]
+  maps <- spatial_maps(fit, if (has_z) "z" else "maps")
   if (!has_z || !is.null(threshold) || length(fit$space$used) < 50) {
     unit <- if (has_z) "z" else "Weight"
     return(plot_strong_voxels(maps, look, titles, unit, threshold))
@@ -90,104 +90,21 @@ fit_maps <- function(fit, rows, look, titles, threshold) {
   plot_maps(maps, look, titles, "z", caption)
 }
 
-# `maps()` draws the components' maps.
+# `maps()` gives the figure of the components' maps.
 plot_components <- function(x, type, rows, maps, run) {
   switch(
     type,
-    maps = maps(),
-    time_courses = plot_courses(x, rows, run),
-    spectra = plot_spectra(x, rows),
+    maps = as_ggplot(maps()),
+    time_courses = plot_series(course_series(x, rows, run)),
+    spectra = plot_series(spectrum_series(x, rows)),
     card = patchwork::wrap_plots(
-      maps(),
-      plot_courses(x, rows, run),
-      plot_spectra(x, rows),
+      as_ggplot(maps()),
+      plot_series(course_series(x, rows, run)),
+      plot_series(spectrum_series(x, rows)),
       design = "AAA\nBBC",
       heights = c(2, 1)
     )
   )
-}
-
-run_courses <- function(x) {
-  courses <- x$time_courses
-  if (is.list(courses)) courses else split_by_run(courses, x$runs)
-}
-
-# A run's time courses on its file's time axis, with `gap` where it was
-# censored.
-on_time_axis <- function(courses, kept, gap) {
-  whole <- matrix(gap, max(kept), ncol(courses))
-  whole[kept, ] <- courses
-  whole
-}
-
-plot_series <- function(x, at, values, rows) {
-  labels <- paste("Component", x[["components"]][rows] %||% rows)
-  data <- new_table(
-    panel = rep(in_order(labels), each = length(at)),
-    at = at,
-    value = c(values)
-  )
-  chart(data, ggplot2::aes(.data$at, .data$value)) +
-    ggplot2::geom_line(colour = ink[["blue"]], linewidth = 0.35, na.rm = TRUE) +
-    panels(data, scales = "free_y")
-}
-
-plot_courses <- function(x, rows, run) {
-  run <- check_count(run, "run", max = nrow(x$runs))
-  courses <- run_courses(x)[[run]][, rows, drop = FALSE]
-  values <- on_time_axis(courses, kept_volumes(x)[[run]], NA_real_)
-  volumes <- seq_len(nrow(values))
-  timed <- !is_tr_doubted(x$runs)[run]
-  at <- if (timed) (volumes - 1) * x$runs$tr[run] else volumes
-  whose <- if (nrow(x$runs) > 1) paste(" of", run_names(x$runs)[run])
-  plot_series(x, at, values, rows) +
-    ggplot2::labs(
-      x = if (timed) {
-        "Time (s)"
-      } else if (is.null(whose) && !has_geometry(x$space$grid)) {
-        "Time point"
-      } else {
-        "Volume"
-      },
-      y = NULL,
-      subtitle = paste0("Time course", whose)
-    )
-}
-
-plot_spectra <- function(x, rows) {
-  timed <- !any(is_tr_doubted(x$runs))
-  steps <- if (timed) x$runs$tr else rep(1, nrow(x$runs))
-  spectra <- Map(
-    function(courses, kept, step) {
-      whole <- on_time_axis(
-        centre_columns(courses[, rows, drop = FALSE]),
-        kept,
-        0
-      )
-      # A length with large prime factors would make the transform slow.
-      n <- 2 * stats::nextn(ceiling(nrow(whole) / 2))
-      whole <- rbind(whole, matrix(0, n - nrow(whole), ncol(whole)))
-      list(
-        at = seq_len(n / 2) / (n * step),
-        density = power_spectra(whole) * 2 * step / length(kept)
-      )
-    },
-    run_courses(x),
-    kept_volumes(x),
-    steps
-  )
-  at <- spectra[[which.max(steps)]]$at
-  on_grid <- function(spectrum) {
-    nearest <- pmin(pmax(round(at / spectrum$at[1]), 1), length(spectrum$at))
-    spectrum$density[nearest, , drop = FALSE]
-  }
-  power <- Reduce(`+`, lapply(spectra, on_grid)) / length(spectra)
-  plot_series(x, at, power, rows) +
-    ggplot2::labs(
-      x = if (timed) "Frequency (Hz)" else "Cycles per time point",
-      y = NULL,
-      subtitle = if (nrow(x$runs) > 1) "Mean power" else "Power"
-    )
 }
 
 plot_stability <- function(fit) {

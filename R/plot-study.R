@@ -14,7 +14,7 @@ autoplot.neuroica_study <- function(
       motion %||% abort_input("The study has no motion or censoring to draw.")
     )
   }
-  mask <- plot_mask(object, anatomy)
+  mask <- as_ggplot(plot_mask(object, map_look(object, "mosaic", anatomy)))
   if (type == "mask" || is.null(motion)) {
     mask
   } else {
@@ -22,8 +22,7 @@ autoplot.neuroica_study <- function(
   }
 }
 
-plot_mask <- function(x, anatomy) {
-  look <- map_look(x, "mosaic", anatomy)
+plot_mask <- function(x, look) {
   caption <- paste(count_of(length(x$space$used), "voxel"), "used.")
   if (is.null(look$frame)) {
     mean <- t(finite_or_zero(look$mean))
@@ -39,7 +38,7 @@ plot_mask <- function(x, anatomy) {
     within <- beside(0, 1) & beside(2, 1) & beside(1, 0) & beside(1, 2)
     ifelse(inside & !within, ink[["orange"]], NA_character_)
   }
-  plot_slices(
+  slice_picture(
     look,
     central_column(look$frame),
     "",

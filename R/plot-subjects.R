@@ -23,24 +23,21 @@ autoplot.neuroica_dual <- function(
   unit <- if (!is.null(subject)) {
     find_subject(x$subjects, in_session(x$subjects, session), subject)
   }
-  maps <- function() {
-    values <- if (is.null(unit)) {
-      x$networks[rows, , drop = FALSE]
-    } else {
-      with_unused(subject_maps(x, unit)[rows, , drop = FALSE], x$space)
-    }
-    whose <- if (!is.null(unit)) paste(" in", row_labels(x$subjects)[unit])
-    titles <- paste0("Component ", x$components[rows], whose)
-    plot_strong_voxels(
-      values,
-      map_look(x, view, anatomy),
-      titles,
-      "Weight",
-      threshold
-    )
-  }
+  maps <- \() dual_maps(x, rows, map_look(x, view, anatomy), threshold, unit)
   first_run <- match(unit %||% 1, subject_units(x$runs)$of_run)
   plot_components(x, type, rows, maps, run %||% first_run)
+}
+
+# The networks, or one `unit`'s maps.
+dual_maps <- function(x, rows, look, threshold = NULL, unit = NULL) {
+  values <- if (is.null(unit)) {
+    x$networks[rows, , drop = FALSE]
+  } else {
+    with_unused(subject_maps(x, unit)[rows, , drop = FALSE], x$space)
+  }
+  whose <- if (!is.null(unit)) paste(" in", row_labels(x$subjects)[unit])
+  titles <- paste0("Component ", x$components[rows], whose)
+  plot_strong_voxels(values, look, titles, "Weight", threshold)
 }
 
 #' @rdname autoplot

@@ -25,13 +25,15 @@ autoplot.neuroica_test <- function(
   }
   look <- map_look(x, view, anatomy)
   if (type == "networks") {
-    return(plot_networks(x, rows, look))
+    return(as_ggplot(plot_networks(x, rows, look)))
   }
-  found <- if (is.null(look$frame)) {
-    plot_features(x, rows, alpha)
-  } else {
-    plot_clusters(x, rows, alpha, look, check_count(clusters, "clusters"))
-  }
+  found <- as_ggplot(plot_findings(
+    x,
+    rows,
+    alpha,
+    look,
+    check_count(clusters, "clusters")
+  ))
   if (type == "clusters" || length(x$nulls) == 0) {
     return(found)
   }
@@ -62,22 +64,25 @@ map_titles <- function(x) {
   paste0(if (!is.null(x$networks)) "Component ", map_labels(x))
 }
 
-plot_clusters <- function(x, rows, alpha, look, most) {
+# Up to `most` clusters, or else the features.
+plot_findings <- function(x, rows, alpha, look, most) {
+  if (is.null(look$frame)) {
+    return(plot_features(x, rows, alpha))
+  }
   statistics <- \(rows) {
     with_unused(x$maps$statistic[rows, , drop = FALSE], x$space)
   }
   if (is_circular(x)) {
     rows <- utils::head(rows, 30)
-    return(
-      plot_strong_voxels(
-        statistics(rows),
-        look,
-        map_titles(x)[rows],
-        statistic_name(x, rows),
-        NULL
-      ) +
-        ggplot2::labs(subtitle = "A description only: the test is circular")
+    picture <- plot_strong_voxels(
+      statistics(rows),
+      look,
+      map_titles(x)[rows],
+      statistic_name(x, rows),
+      NULL
     )
+    picture$subtitle <- "A description only: the test is circular"
+    return(picture)
   }
   peaks <- test_peaks(x, alpha, rows)
   if (nrow(peaks) == 0) {

@@ -1,17 +1,17 @@
 # The parts that a template can ask for. Each writes nothing where the result
 # has nothing for it.
 
-report_parts <- function(x, title, summary, anatomy, emit) {
+report_parts <- function(x, title, summary, look, emit) {
   history <- history_of(x)
   section <- function(name, html) {
     if (length(html) > 0) emit(text_element("h2", name), html)
   }
   list(
     summary = \() emit(text_element("h1", title), html_list(summary)),
-    results = \() section("Results", results_html(x, anatomy)),
-    components = \() section("Components", cards_html(x, anatomy)),
+    results = \() section("Results", results_html(x, look)),
+    components = \() section("Components", cards_html(x, look)),
     quality = \() {
-      section("Data quality", quality_html(x, history$study, anatomy))
+      section("Data quality", quality_html(x, history$study, look))
     },
     methods = function() {
       methods <- methods_text(x)
@@ -24,18 +24,14 @@ report_parts <- function(x, title, summary, anatomy, emit) {
   )
 }
 
-map_figure <- function(figure, description, otherwise = 3) {
-  html_figure(figure, description, fitting_height(figure, otherwise))
-}
-
-results_html <- function(x, anatomy) {
+results_html <- function(x, look) {
   draw <- \(description, height, ...) {
     html_figure(ggplot2::autoplot(x, ...), description, height)
   }
   figures <- if (inherits(x, "neuroica_test")) {
     c(
-      map_figure(
-        ggplot2::autoplot(x, "clusters", anatomy = anatomy),
+      html_figure(
+        plot_findings(x, chosen_rows(x, NULL, NULL), 0.05, look, 6),
         "What is significant",
         4.5
       ),
@@ -51,59 +47,54 @@ results_html <- function(x, anatomy) {
   c(html_table(overview(x)$table), figures)
 }
 
-cards_html <- function(x, anatomy) {
-  cards <- if (inherits(x, c("neuroica_fit", "neuroica_dual"))) {
-    labels <- x[["components"]] %||% seq_len(x$k)
-    lapply(cli::cli_progress_along(labels, "Drawing components"), function(i) {
-      card <- ggplot2::autoplot(x, "card", i, anatomy = anatomy)
-      name <- paste("Component", labels[i])
-      c(text_element("h3", name), html_figure(card, name, 4.6))
-    })
-  } else if (!is.null(x[["networks"]])) {
-    found <- tidy(x)
-    lapply(
-      cli::cli_progress_along(x$components, "Drawing components"),
-      function(i) {
-        test_card(
-          x,
-          x$components[i],
-          sum(found$component == x$components[i]),
-          anatomy
+cards_html <- function(x, look) {
+  has_courses <- inherits(x, c("neuroica_fit", "neuroica_dual"))
+  if (!has_courses && is.null(x[["networks"]])) {
+    return(NULL)
+  }
+  names <- paste("Component", x[["components"]] %||% seq_len(x$k))
+  card <- if (has_courses) component_card(x, look) else test_card(x, look)
+  unlist(lapply(cli::cli_progress_along(names, "Drawing components"), \(i) {
+    heading <- text_element("h3", names[i])
+    c('<section class="card">', heading, card(i, names[i]), "</section>")
+  }))
+}
+
+# These two give the function that makes a component's card.
+component_card <- function(x, look) {
+  maps <- if (inherits(x, "neuroica_fit")) fit_maps else dual_maps
+  courses <- course_series(x, seq_len(x$k), 1)
+  spectra <- spectrum_series(x, seq_len(x$k))
+  \(i, name) html_card(maps(x, i, look), courses, spectra, i, name)
+}
+
+test_card <- function(x, look) {
+  found <- tidy(x)$component
+  noun <- if (is_volume(x$space$grid)) "cluster" else "feature"
+  function(i, name) {
+    rows <- chosen_rows(x, x$components[i], NULL)
+    n_found <- sum(found == x$components[i])
+    verdict <- if (n_found > 0) {
+      count_of(n_found, paste("significant", noun))
+    } else if (!is_circular(x)) {
+      nothing_significant(x$maps$p[rows, ], 0.05)
+    }
+    c(
+      text_element("p", sprintf("%s.", verdict)),
+      html_figure(plot_networks(x, rows, look), name),
+      if (n_found > 0) {
+        html_figure(
+          plot_findings(x, rows, 0.05, look, 1),
+          paste("What is significant in", name)
         )
       }
     )
   }
-  unlist(lapply(cards, \(card) c('<section class="card">', card, "</section>")))
 }
 
-test_card <- function(x, component, n_found, anatomy) {
-  name <- paste("Component", component)
-  draw <- \(type, ...) {
-    ggplot2::autoplot(x, type, component, anatomy = anatomy, ...)
-  }
-  p <- x$maps$p[chosen_rows(x, component, NULL), ]
-  verdict <- if (n_found > 0) {
-    noun <- if (is_volume(x$space$grid)) "cluster" else "feature"
-    paste0(count_of(n_found, paste("significant", noun)), ".")
-  } else if (!is_circular(x)) {
-    paste0(nothing_significant(p, 0.05), ".")
-  }
-  c(
-    text_element("h3", name),
-    text_element("p", c(verdict, character())),
-    map_figure(draw("networks"), name),
-    if (n_found > 0) {
-      map_figure(
-        draw("clusters", clusters = 1),
-        paste("What is significant in", name)
-      )
-    }
-  )
-}
-
-quality_html <- function(x, study, anatomy) {
+quality_html <- function(x, study, look) {
   mask <- if (is_volume(x$space$grid)) {
-    map_figure(plot_mask(x, anatomy), "The mask")
+    html_figure(plot_mask(x, replace(look, "view", "mosaic")), "The mask")
   }
   if (is.null(study)) {
     return(mask)
@@ -125,7 +116,7 @@ quality_html <- function(x, study, anatomy) {
       c(names(id_columns), "run", "volumes", "tr", columns),
       names(runs)
     )]
-    Filter(\(column) !all(column %in% c(0, NA)), kept)
+    without_empty_columns(kept)
   }
   c(
     html_list(describe_runs(study)),

@@ -60,7 +60,13 @@ write_report <- function(
       parts[[place]] <- c(...)
       writeLines(c("", place, ""))
     }
-    report <- report_parts(x, title, summary[-1], anatomy, emit)
+    report <- report_parts(
+      x,
+      title,
+      summary[-1],
+      map_look(x, "peak", anatomy),
+      emit
+    )
     parts[["<title>neuroica</title>"]] <- text_element("title", title)
     page <- as.list(render_page(source, list(x = x, report = report)))
     places <- page %in% names(parts)

@@ -121,7 +121,11 @@ overview.neuroica_study <- function(x) {
 
 run_summary <- function(runs) {
   dull <- c("path", "task", "tr", "tr_source", "baseline", "voxels")
-  Filter(\(column) !all(column %in% c(0, NA)), runs[!names(runs) %in% dull])
+  without_empty_columns(runs[!names(runs) %in% dull])
+}
+
+without_empty_columns <- function(table) {
+  Filter(\(column) !all(column %in% c(0, NA)), table)
 }
 
 describe_runs <- function(study) {

@@ -147,6 +147,17 @@ class Study:
         """As many as the distinct permutations of 6 against 6."""
         permuted_ols(np.repeat([0.0, 1.0], 6)[:, None], subjects, n_perm=924)
 
+    def report(self) -> None:
+        """Its figures: the components' stability, their cards and the mask."""
+        plt.figure(figsize=(7.5, 3), dpi=120).add_subplot().plot(self.maps[0], "o")
+        plt.savefig(io.BytesIO())
+        self.plot(True)
+        figure = plt.figure(figsize=(7.5, 4.6), dpi=120)
+        slices = plotting.plot_epi(self.image(self.runs[0][:, :1]), display_mode="z", cut_coords=18, figure=figure)
+        slices.add_contours(self.mask_image, levels=[0.5])
+        figure.savefig(io.BytesIO())
+        plt.close("all")
+
     def plot(self, cards: bool) -> None:
         for i in range(self.k):
             figure = plt.figure(figsize=(7.5, 4.6), dpi=120 if cards else 30)
@@ -205,7 +216,7 @@ def on_results(s: Study) -> Baselines:
         "write_dual": ("nibabel", s.write_dual),
         "read_melodic": ("nibabel", s.read_melodic),
         "plot": ("nilearn", lambda: s.plot(False)),
-        "report": ("nilearn, the cards", lambda: s.plot(True)),
+        "report": ("nilearn, the figures", s.report),
     }
 
 
