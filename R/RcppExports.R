@@ -21,16 +21,20 @@ cpp_gram <- function(engine, source, weights, lefts, over_time) {
     .Call(`_neuroica_cpp_gram`, engine, source, weights, lefts, over_time)
 }
 
-cpp_eigen <- function(engine, x, k) {
-    .Call(`_neuroica_cpp_eigen`, engine, x, k)
+cpp_eigen <- function(engine, x) {
+    .Call(`_neuroica_cpp_eigen`, engine, x)
+}
+
+cpp_eigenvectors <- function(engine, reduced, k) {
+    .Call(`_neuroica_cpp_eigenvectors`, engine, reduced, k)
 }
 
 cpp_guided_sources <- function(engine, source, references, k) {
     .Call(`_neuroica_cpp_guided_sources`, engine, source, references, k)
 }
 
-cpp_fit_mixture <- function(values, probability) {
-    .Call(`_neuroica_cpp_fit_mixture`, values, probability)
+cpp_fit_mixtures <- function(engine, maps, probability, least) {
+    .Call(`_neuroica_cpp_fit_mixtures`, engine, maps, probability, least)
 }
 
 cpp_instruction_sets <- function() {
@@ -87,6 +91,14 @@ cpp_add_product <- function(engine, x, a, b) {
 
 cpp_correlate_rows <- function(engine, a, b) {
     .Call(`_neuroica_cpp_correlate_rows`, engine, a, b)
+}
+
+cpp_bind_columns <- function(engine, frame, n_rows, names) {
+    .Call(`_neuroica_cpp_bind_columns`, engine, frame, n_rows, names)
+}
+
+cpp_maps_on_grid <- function(engine, maps, voxels, grid_size, outside) {
+    .Call(`_neuroica_cpp_maps_on_grid`, engine, maps, voxels, grid_size, outside)
 }
 
 cpp_least_squares <- function(engine, regressors, intercept) {

@@ -28,7 +28,7 @@ connectivity <- function(x, method = c("correlation", "partial"), ridge = 0.1) {
     abort_input("Connectivity needs at least 2 networks.")
   }
   z <- lapply(x$time_courses, function(courses) {
-    r <- stats::cor(courses)
+    r <- stats::cov2cor(cross(centre_columns(courses)))
     if (method == "partial") {
       r <- -stats::cov2cor(solve(r + diag(ridge, x$k)))
     }

@@ -11,7 +11,7 @@
 #' @examples
 #' engine_info()
 engine_info <- function() {
-  available <- cpp_instruction_sets()
+  available <- session$instruction_sets
   chosen <- getOption("neuroica.instruction_set", available[length(available)])
   threads <- getOption("neuroica.threads", session$threads)
   list(
@@ -22,7 +22,7 @@ engine_info <- function() {
     ),
     available = available,
     threads = check_count(threads, "options(neuroica.threads)", max = 4096),
-    inflater = cpp_inflater()
+    inflater = session$inflater
   )
 }
 
@@ -80,3 +80,8 @@ core_fit <- function(fun, ..., k, hint = NULL) {
 
 # As %*%, without R's BLAS.
 times <- function(a, b) core(cpp_multiply, a, b)
+
+# As crossprod(), which for small matrices is quicker than a call of the core.
+cross <- function(a, b = a) {
+  if (as.double(length(a)) * ncol(b) < 1e5) crossprod(a, b) else times(t(a), b)
+}

@@ -51,31 +51,26 @@ threshold_maps <- function(x, method = c("mixture", "z"), p = 0.5, z = 3) {
   )
 }
 
+least_mixed <- 50
+
 fit_mixtures <- function(maps, p) {
-  fits <- vapply(
-    seq_len(nrow(maps)),
-    function(i) {
-      # An exact 0 is a voxel that was left out.
-      values <- maps[i, ]
-      values <- values[values != 0]
-      if (length(values) < 50) {
-        abort_input(c(
-          "A mixture needs 50 voxels, and map {i} has {length(values)}.",
-          i = "Give a fixed {.arg z}."
-        ))
-      }
-      cpp_fit_mixture(values, p)
-    },
-    numeric(6)
-  )
+  fits <- core(cpp_fit_mixtures, maps, p, least_mixed)
+  short <- match(TRUE, fits[1, ] < least_mixed)
+  if (!is.na(short)) {
+    abort_input(c(
+      "A mixture needs {least_mixed} voxels, and map {short} has
+       {fits[1, short]}.",
+      i = "Give a fixed {.arg z}."
+    ))
+  }
   new_table(
     component = seq_len(nrow(maps)),
-    mean = fits[1, ],
-    sd = fits[2, ],
-    background = 1 - fits[3, ] - fits[4, ],
-    positive = fits[3, ],
-    negative = fits[4, ],
-    upper = fits[5, ],
-    lower = fits[6, ]
+    mean = fits[2, ],
+    sd = fits[3, ],
+    background = 1 - fits[4, ] - fits[5, ],
+    positive = fits[4, ],
+    negative = fits[5, ],
+    upper = fits[6, ],
+    lower = fits[7, ]
   )
 }

@@ -147,6 +147,9 @@ millimetres <- function(voxels, grid) {
 
 # How `grid` differs from `reference`, in words, or NULL.
 grid_difference <- function(grid, reference) {
+  if (identical(grid, reference)) {
+    return(NULL)
+  }
   if (!identical(grid$dim, reference$dim)) {
     return(sprintf(
       "It has %s voxels, not %s.",
@@ -167,8 +170,7 @@ grid_difference <- function(grid, reference) {
 }
 
 affine_difference <- function(grid, reference) {
-  corners <- unname(as.matrix(expand.grid(0:1, 0:1, 0:1))) %*%
-    diag(grid$dim - 1)
+  corners <- (arrayInd(1:8, c(2, 2, 2)) - 1) %*% diag(grid$dim - 1)
   if (max(abs(locate(corners, grid, reference) - corners)) <= grid_tolerance) {
     return(NULL)
   }

@@ -2,7 +2,10 @@
 # because RNifti's niftiHeader() returns big-endian fields unswapped.
 
 header_fields <- function(...) {
-  lapply(list(...), stats::setNames, c("offset", "type", "n"))
+  lapply(list(...), function(field) {
+    field <- stats::setNames(field, c("offset", "type", "n"))
+    c(field, size = as.integer(substring(field$type, 2)))
+  })
 }
 
 # Analyze has NIfTI-1's layout up to the orientation, and the last five fields.
@@ -52,13 +55,11 @@ layout_2 <- header_fields(
 
 header_layouts <- list(`348` = layout_1, `540` = layout_2)
 
-field_size <- function(field) as.integer(substring(field$type, 2))
-
 # R has no 8-byte integers, so those are put together from their bytes.
 byte_weights <- 256^(0:7)
 
 read_field <- function(field, bytes, endian) {
-  size <- field_size(field)
+  size <- field$size
   bytes <- bytes[field$offset + seq_len(size * field$n)]
   if (field$type == "i8") {
     weights <- if (endian == "little") byte_weights else rev(byte_weights)
@@ -73,7 +74,7 @@ field_bytes <- function(field, value) {
     return(as.raw(outer(byte_weights, value, function(w, v) v %/% w %% 256)))
   }
   convert <- if (startsWith(field$type, "f")) as.double else as.integer
-  writeBin(convert(value), raw(), field_size(field), endian = "little")
+  writeBin(convert(value), raw(), field$size, endian = "little")
 }
 
 # The fields, with `endian` and `is_nifti`; NULL if the bytes are no header.

@@ -48,10 +48,7 @@ byte_limit <- function(option, default) {
   }
 }
 
-memory_limit <- function() {
-  session$memory <- session$memory %||% cpp_system_memory()
-  byte_limit("neuroica.memory_bytes", session$memory)
-}
+memory_limit <- function() byte_limit("neuroica.memory_bytes", session$memory)
 
 abort_memory <- function(bytes, what = "This step") {
   abort_input(c(

@@ -5,14 +5,7 @@ is_plain_vector <- function(x) is.numeric(x) && is.null(dim(x))
 # Doubles from a matrix or a data frame, without a copy if they are already.
 as_numeric_matrix <- function(x, label) {
   if (is.data.frame(x)) {
-    other <- names(x)[!vapply(x, is.numeric, NA)]
-    if (length(other) > 0) {
-      abort_input(
-        "{label} must hold only numbers, unlike its {cli::qty(other)}column{?s}
-         {.field {other}}."
-      )
-    }
-    x <- frame_matrix(x)
+    x <- frame_matrix(x, label)
   }
   if (!is.matrix(x) || !is.numeric(x) || length(x) == 0) {
     abort_input(
@@ -26,15 +19,24 @@ as_numeric_matrix <- function(x, label) {
 }
 
 # as.matrix() takes longer over a brain's columns than a PCA does.
-frame_matrix <- function(x) {
-  values <- unlist(x, use.names = FALSE)
-  if (length(x) == 0 || length(values) != nrow(x) * ncol(x)) {
-    return(as.matrix(x))
+frame_matrix <- function(x, label) {
+  names <- list(if (.row_names_info(x) > 0) rownames(x), names(x))
+  values <- if (all(dim(x) > 0)) core(cpp_bind_columns, x, nrow(x), names)
+  if (!is.null(values)) {
+    return(values)
   }
-  dim(values) <- dim(x)
-  dimnames(values) <- list(if (.row_names_info(x) > 0) rownames(x), names(x))
-  values
+  other <- names(x)[!vapply(x, is.numeric, NA)]
+  if (length(other) > 0) {
+    abort_input(
+      "{label} must hold only numbers, unlike its {cli::qty(other)}column{?s}
+       {.field {other}}."
+    )
+  }
+  as.matrix(x)
 }
+
+# A sum is much quicker than a search, and errs only if it overflows.
+all_finite <- function(x) is.finite(sum(x))
 
 # `columns` numbers the columns as the user knows them.
 require_finite <- function(
@@ -43,8 +45,7 @@ require_finite <- function(
   columns = seq_len(ncol(x)),
   allow_na = FALSE
 ) {
-  # A sum finds no fault much sooner than a search does.
-  if (is.finite(sum(x))) {
+  if (all_finite(x)) {
     return(invisible())
   }
   bad <- if (allow_na) is.infinite(x) else !is.finite(x)
@@ -81,7 +82,9 @@ column_sds <- function(x) {
   sqrt(colSums(centre_columns(x)^2) / (nrow(x) - 1))
 }
 
-finite_or_zero <- function(x) replace(x, !is.finite(x), 0)
+finite_or_zero <- function(x) {
+  if (is.double(x) && all_finite(x)) x else replace(x, !is.finite(x), 0)
+}
 
 # Squared magnitudes without the constant. An odd length is padded with a 0.
 power_spectra <- function(courses) {

@@ -23,8 +23,11 @@
 "_PACKAGE"
 
 .onLoad <- function(libname, pkgname) {
-  # Counting the cores takes longer than a small fit, so it is done once.
+  # Asking these takes longer than a small fit, so it is done once.
   session$threads <- unname(parallelly::availableCores())
+  session$instruction_sets <- cpp_instruction_sets()
+  session$inflater <- cpp_inflater()
+  session$memory <- cpp_system_memory()
   session$versions <- c(
     neuroica = unname(getNamespaceVersion(pkgname)),
     R = as.character(getRversion())

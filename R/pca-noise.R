@@ -9,6 +9,18 @@ sandwiched <- function(a, x) {
   core(cpp_multiply, times(a, x), a, transpose_b = TRUE)
 }
 
+# The `values`, and `vectors(k)` for the first k: how many are wanted often
+# depends on the values.
+decomposed <- function(x) {
+  parts <- core(cpp_eigen, x)
+  list(
+    values = parts$values,
+    vectors = \(k = length(parts$values)) {
+      core(cpp_eigenvectors, parts$reduced, k)
+    }
+  )
+}
+
 # Single precision cannot tell smaller eigenvalues from 0.
 resolved <- function(values) values[values > 1e-6 * values[1]]
 
@@ -51,12 +63,13 @@ view_gram <- function(view, weights) {
 }
 
 gram_shares <- function(gram, view) {
-  proportions(utils::head(resolved(core(cpp_eigen, gram, 0)$values), view$rank))
+  proportions(utils::head(resolved(gram$values), view$rank))
 }
 
 plain_spectrum <- function(study, seed) {
   view <- study_view(study, NULL, seed)
-  gram_shares(view_gram(view, rep(1, length(study$space$used))), view)
+  weights <- rep(1, length(study$space$used))
+  gram_shares(decomposed(view_gram(view, weights)), view)
 }
 
 # Voxels are weighted by their whole variance first, which holds no noise up as
@@ -67,7 +80,7 @@ noise_spectrum <- function(study, seed) {
   view <- study_view(study, weights, seed)
   k <- 0
   for (round in 1:4) {
-    gram <- view_gram(view, weights)
+    gram <- decomposed(view_gram(view, weights))
     spectrum <- gram_shares(gram, view)
     found <- above_edge(spectrum)$k
     if (found <= k) {
@@ -76,7 +89,7 @@ noise_spectrum <- function(study, seed) {
     k <- found
     explained <- explained_squares(
       view,
-      core(cpp_eigen, gram, k)$vectors,
+      gram$vectors(k),
       weights
     )
     weights <- 1 / sqrt(pmax(squares - explained, 1e-3 * squares))
@@ -121,7 +134,7 @@ run_directions <- function(study, run, weights, most, seed) {
   }
   rows <- whitener(
     gram,
-    core(cpp_eigen, span, n),
+    decomposed(span),
     study$runs$freedom[run],
     cleaning$kept %||% seq_len(n)
   )
@@ -135,26 +148,27 @@ run_directions <- function(study, run, weights, most, seed) {
 # whitened, in turn until their number settles.
 whitener <- function(gram, span, freedom, volumes) {
   values <- utils::head(resolved(span$values), freedom)
-  basis <- span$vectors[, seq_along(values), drop = FALSE]
+  vectors <- span$vectors()
+  basis <- vectors[, seq_along(values), drop = FALSE]
   if (ncol(basis) < 2 * least_bulk) {
     return(t(basis) / sqrt(mean(diag(gram))))
   }
-  outside <- span$vectors[, -seq_along(values), drop = FALSE]
+  outside <- vectors[, -seq_along(values), drop = FALSE]
   lags <- abs(outer(volumes, volumes, `-`))
   signal <- basis[, seq_len(above_edge(values)$k), drop = FALSE]
   for (round in 1:5) {
     noise <- autocovariance(gram, cbind(outside, signal), lags)
-    noise <- core(cpp_eigen, sandwiched(t(basis), noise), ncol(basis))
+    noise <- decomposed(sandwiched(t(basis), noise))
     # A fit that components have bent need not be positive definite.
     roots <- sqrt(pmax(noise$values, 0.01 * mean(abs(noise$values))))
-    axes <- times(basis, noise$vectors)
+    axes <- times(basis, noise$vectors())
     rows <- t(axes) / roots
-    white <- sandwiched(rows, gram)
-    k <- above_edge(resolved(core(cpp_eigen, white, 0)$values))$k
+    white <- decomposed(sandwiched(rows, gram))
+    k <- above_edge(resolved(white$values))$k
     if (k == ncol(signal)) {
       break
     }
-    signal <- times(axes, core(cpp_eigen, white, k)$vectors * roots)
+    signal <- times(axes, white$vectors(k) * roots)
     signal <- qr.Q(qr(signal))[, seq_len(k), drop = FALSE]
   }
   rows
@@ -180,11 +194,11 @@ autocovariance <- function(gram, removed, lags) {
   })
   inner <- function(matrices) {
     columns <- matrix(unlist(matrices), ncol = length(matrices))
-    times(t(columns), columns)
+    cross(columns)
   }
   normal <- crossprod(shapes, shapes * tabulate(lags + 1L)) -
     2 * inner(images) +
-    inner(lapply(images, times, a = t(removed)))
+    inner(lapply(images, cross, a = removed))
   projector <- diag(nrow(gram)) - times(removed, t(removed))
   target <- crossprod(shapes, by_lag(sandwiched(projector, gram)))
   # A band-pass leaves some shapes undetermined.

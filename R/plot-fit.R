@@ -77,7 +77,7 @@ fit_maps <- function(fit, rows, look, threshold = NULL) {
   fit$maps <- fit$maps[rows, , drop = FALSE]
   fit$error_factors <- fit$error_factors[rows]
   maps <- spatial_maps(fit, if (has_z) "z" else "maps")
-  if (!has_z || !is.null(threshold) || length(fit$space$used) < 50) {
+  if (!has_z || !is.null(threshold) || length(fit$space$used) < least_mixed) {
     unit <- if (has_z) "z" else "Weight"
     return(plot_strong_voxels(maps, look, titles, unit, threshold))
   }

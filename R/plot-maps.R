@@ -23,21 +23,27 @@ plot_maps <- function(maps, look, titles, unit, caption = NULL, peaks = NULL) {
   if (is.null(look$frame)) {
     return(plot_profiles(maps, look$space, titles, unit))
   }
-  sizes <- vapply(seq_len(nrow(maps)), \(i) max(abs(maps[i, ])), 0)
+  ends <- c(min(maps), max(maps))
+  maps <- lapply(seq_len(nrow(maps)), \(i) maps[i, ])
+  sizes <- vapply(maps, \(map) max(-min(map), map), 0)
   # One strong map must not darken all the others.
   limit <- if (any(sizes > 0)) stats::median(sizes[sizes > 0]) else 1
   paint <- function(i, columns) {
-    values <- maps[i, ][columns]
+    # Most pixels show the background.
+    shown <- which(maps[[i]][columns] != 0)
+    values <- maps[[i]][columns[shown]]
     steps <- ceiling(64 * pmin(abs(values) / limit, 1))
-    places <- 64.5 + sign(values) * (steps - 0.5)
-    overlay_colours[replace(places, values == 0, NA)]
+    list(
+      at = shown,
+      colours = overlay_colours[64.5 + sign(values) * (steps - 0.5)]
+    )
   }
   peaks <- peaks %||%
     vapply(
       seq_along(sizes),
       function(i) {
         if (sizes[i] > 0) {
-          peak_column(maps[i, ], look$frame)
+          peak_column(maps[[i]], look$frame)
         } else {
           central_column(look$frame)
         }
@@ -46,7 +52,7 @@ plot_maps <- function(maps, look, titles, unit, caption = NULL, peaks = NULL) {
     )
   picture <- slice_picture(look, peaks, titles, paint, caption)
   if (any(sizes > 0)) {
-    signs <- c(min(maps) < 0, max(maps) > 0)
+    signs <- c(ends[1] < 0, ends[2] > 0)
     picture$scale <- list(
       unit = unit,
       limits = c(-limit, limit) * signs,

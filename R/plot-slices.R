@@ -8,7 +8,7 @@ drawn_affine <- function(grid) {
 }
 
 # Each voxel's upright `index`, counted from 0, and the `columns` of the maps as
-# an array over the box that begins at `low`.
+# an array over the box that begins at `low`, and in its `order`.
 upright <- function(space, margin) {
   grid <- space$grid
   affine <- drawn_affine(grid)
@@ -34,6 +34,7 @@ upright <- function(space, margin) {
   list(
     index = index,
     columns = columns,
+    order = columns[!is.na(columns)],
     low = low,
     sizes = sizes,
     affine = affine %*% to_stored,
@@ -44,8 +45,7 @@ upright <- function(space, margin) {
 
 # Of equal peaks, the first on the upright grid.
 peak_column <- function(map, frame) {
-  order <- frame$columns[!is.na(frame$columns)]
-  order[which.max(abs(map[order]))]
+  frame$order[which.max(abs(map[frame$order]))]
 }
 
 # The `axis` of each slice, and the point `at` which it is cut.
@@ -75,17 +75,20 @@ cut_slice <- function(cut, frame, anatomy) {
     frame$low[axis] - 0.5 + (seq_len(pixels) - 0.5) * n / pixels
   })
   size <- rev(lengths(centres))
-  points <- matrix(cut$at, 3, prod(size))
-  points[plane[1], ] <- rep(centres[[1]], each = size[1])
-  points[plane[2], ] <- rev(centres[[2]])
+  along <- replace(
+    as.list(cut$at),
+    plane,
+    list(centres[[1]], rev(centres[[2]]))
+  )
+  cells <- Map(\(at, low) floor(at - low + 1.5), along, frame$low)
   nearest <- \(i) which.min(abs(centres[[i]] - cut$at[plane[i]] - 1e-3))
   list(
     peak = if (cut$is_peak) c(size[1] + 1 - nearest(2), nearest(1)),
-    columns = matrix(
-      frame$columns[t(floor(points - frame$low + 1.5))],
-      size[1]
-    ),
+    columns = t(matrix(do.call(`[`, c(list(frame$columns), cells)), size[2])),
     shades = if (!is.null(anatomy)) {
+      points <- matrix(cut$at, 3, prod(size))
+      points[plane[1], ] <- rep(centres[[1]], each = size[1])
+      points[plane[2], ] <- rev(centres[[2]])
       anatomy_at(anatomy, frame$affine %*% rbind(points, 1))
     }
   )
@@ -147,14 +150,15 @@ overlay_colours <- c(
   grDevices::colorRampPalette(c("#B00000", "#FF7000", "#FFFF60"))(64)
 )
 
-# `paint(columns)` gives each pixel's colour, or NA to show the background.
+# `paint(columns)` gives the `colours` of the pixels `at` which the background
+# is hidden.
 paint_slice <- function(slice, shades, paint) {
   own <- slice$shades %||%
     replace(shades[slice$columns], is.na(slice$columns), 0)
-  colours <- c(paint(slice$columns))
-  clear <- is.na(colours)
-  colours[clear] <- greys[1 + floor(127 * own[clear])]
-  colours <- matrix(colours, nrow(slice$columns))
+  colours <- greys[1 + 127 * own]
+  dim(colours) <- dim(slice$columns)
+  overlay <- paint(slice$columns)
+  colours[overlay$at] <- overlay$colours
   # Ticks at the edges point to the peak, and hide nothing of it.
   ends <- \(n) abs(seq_len(n) - (n + 1) / 2) > n / 2 - 5
   colours[slice$peak[1], ends(ncol(colours))] <- "#FFFFFF"

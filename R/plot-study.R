@@ -36,7 +36,7 @@ plot_mask <- function(x, look) {
       padded[down + seq_len(nrow(inside)), right + seq_len(ncol(inside))]
     }
     within <- beside(0, 1) & beside(2, 1) & beside(1, 0) & beside(1, 2)
-    ifelse(inside & !within, ink[["orange"]], NA_character_)
+    list(at = which(inside & !within), colours = ink[["orange"]])
   }
   slice_picture(
     look,

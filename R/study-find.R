@@ -191,8 +191,8 @@ require_one_kind <- function(runs, filters) {
 # more general one.
 timing_files <- function(files) {
   is_silent <- function(path) {
-    fields <- sidecar_or_null(path)
-    !is.null(fields) && !any(timing_keys %in% names(fields))
+    fields <- sidecar_or_error(path)
+    !rlang::is_error(fields) && !any(timing_keys %in% names(fields))
   }
   sidecars <- files[files$kind == "sidecar", , drop = FALSE]
   sidecars[!vapply(sidecars$path, is_silent, NA), , drop = FALSE]

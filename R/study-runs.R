@@ -161,9 +161,7 @@ require_one_grid <- function(images, reorders = FALSE) {
   placed <- Filter(\(image) !is.null(image$grid$affine), images)
   reference <- c(placed, images)[[1]]
   for (image in images) {
-    difference <- if (!identical(image$grid, reference$grid)) {
-      grid_difference(image$grid, reference$grid)
-    }
+    difference <- grid_difference(image$grid, reference$grid)
     if (!is.null(difference) && !(reorders && difference == other_order)) {
       abort_input(c(
         "The runs must share one grid, and {image$label} differs from

@@ -121,7 +121,7 @@ store_folder <- function(study, runs) {
 
 # R's collector cannot see a store's size, and lets dead ones pile up.
 collect_stores <- function(bytes) {
-  if (sum(session$uncollected) > 1e8) {
+  if (sum(session$uncollected) > min(1e9, memory_limit() / 20)) {
     gc()
     session$uncollected <- 0
   }

@@ -12,19 +12,31 @@ read_sidecar <- function(path) {
   if (is.list(fields)) fields else list()
 }
 
-# A source's BIDS sidecars: the one that it was given, then the one beside it.
-sidecar_paths <- function(source) {
-  paths <- c(source$path, sub("\\.[dp]tseries(\\.nii)$", "\\1", source$path))
-  sidecars <- c(source$sidecar, vapply(unique(paths), companion, "", "json"))
-  unique(sidecars[!is.na(sidecars)])
+# The fields of a source's BIDS sidecars, by path: the one that it was given,
+# then the one beside it. One that cannot be read gives its error, which matters
+# only if the repetition time depends on it.
+source_sidecars <- function(source) {
+  beside <- if (!is.null(source$path)) {
+    plain <- sub("\\.[dp]tseries(\\.nii)$", "\\1", source$path)
+    vapply(unique(c(source$path, plain)), companion, "", "json")
+  }
+  paths <- as.character(unique(c(source$sidecar, beside[!is.na(beside)])))
+  lapply(rlang::set_names(paths), sidecar_or_error)
+}
+
+sidecar_or_error <- function(path) {
+  tryCatch(read_sidecar(path), neuroica_error = identity)
 }
 
 timing_keys <- c("RepetitionTime", "VolumeTiming")
 
 # NA if no sidecar tells, and Inf if the volumes come at uneven times.
-sidecar_tr <- function(source) {
-  for (path in sidecar_paths(source)) {
-    fields <- read_sidecar(path)
+sidecar_tr <- function(sidecars) {
+  for (path in names(sidecars)) {
+    fields <- sidecars[[path]]
+    if (rlang::is_error(fields)) {
+      stop(fields)
+    }
     tr <- fields[["RepetitionTime"]]
     if (is_plausible_tr(tr)) {
       return(as.double(tr))
@@ -44,17 +56,11 @@ sidecar_tr <- function(source) {
 }
 
 # Slice timing correction moves each volume to a time within its repetition,
-# which fMRIPrep records. A sidecar that `tr` overrides need not be readable.
-with_start_time <- function(source) {
-  starts <- lapply(sidecar_paths(source), \(path) {
-    sidecar_or_null(path)[["StartTime"]]
-  })
+# which fMRIPrep records.
+with_start_time <- function(source, sidecars) {
+  starts <- lapply(sidecars, \(fields) fields[["StartTime"]])
   source$start_time <- Find(is_number, starts)
   source
-}
-
-sidecar_or_null <- function(path) {
-  tryCatch(read_sidecar(path), neuroica_error = \(e) NULL)
 }
 
 check_tr <- function(tr, n_runs) {
@@ -70,14 +76,14 @@ check_tr <- function(tr, n_runs) {
   rep_len(as.double(tr), n_runs)
 }
 
-repetition_times <- function(sources, tr) {
+repetition_times <- function(sources, sidecars, tr) {
   if (!is.null(tr)) {
     return(new_table(
       tr = check_tr(tr, length(sources)),
       tr_source = "argument"
     ))
   }
-  sidecar <- vapply(sources, sidecar_tr, 0)
+  sidecar <- vapply(sidecars, sidecar_tr, 0)
   header <- vapply(sources, \(source) source$tr, 0)
   uneven <- is.infinite(sidecar)
   sidecar[uneven] <- header[uneven] <- NA

@@ -136,8 +136,10 @@ fmri_study <- function(
   )
   cache <- if (!is.null(cache)) check_path(cache, "cache")
   opened <- open_runs(runs)
-  table <- cbind(opened$table, repetition_times(opened$sources, tr))
-  plan <- exclude_runs(plan_cleaning(opened$sources, table, options), options)
+  sidecars <- lapply(opened$sources, source_sidecars)
+  sources <- Map(with_start_time, opened$sources, sidecars)
+  table <- list2DF(c(opened$table, repetition_times(sources, sidecars, tr)))
+  plan <- exclude_runs(plan_cleaning(sources, table, options), options)
   participants <- study_participants(
     participants,
     plan$runs,
@@ -160,7 +162,7 @@ fmri_study <- function(
     participants = with_motion(participants, plan$runs),
     numbered = opened$numbered,
     sources = lapply(
-      lapply(plan$sources, with_start_time),
+      plan$sources,
       placed_source,
       layout
     ),

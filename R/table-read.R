@@ -85,7 +85,8 @@ read_lines <- function(path) {
   if (!all(validUTF8(lines))) {
     abort_file(path, "its text is not UTF-8", "Save it as {.val CSV UTF-8}.")
   }
-  grep("[^ \u00a0\u001a]", sub("^\ufeff", "", lines), value = TRUE)
+  lines <- sub("^\ufeff", "", lines, perl = TRUE)
+  grep("[^ \u00a0\u001a]", lines, perl = TRUE, value = TRUE)
 }
 
 # A matrix from lines of numbers between spaces, as FSL writes them.

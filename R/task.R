@@ -92,7 +92,12 @@ response_length <- 30
 # Times x conditions.
 task_regressors <- function(events, times) {
   lags <- outer(-events$onset, times, `+`)
-  step <- \(lags) gamma_response(stats::pgamma, pmin(lags, response_length))
+  # Most lags lie before a response or after it, where a step's is constant.
+  step <- function(lags) {
+    rising <- lags > 0 & lags < response_length
+    values <- (lags > 0) * gamma_response(stats::pgamma, response_length)
+    replace(values, rising, gamma_response(stats::pgamma, lags[rising]))
+  }
   responses <- step(lags) - step(lags - events$duration)
   brief <- lags[events$duration == 0, ]
   responses[events$duration == 0, ] <- gamma_response(stats::dgamma, brief) *
@@ -143,16 +148,16 @@ fit_autoregressive <- function(y, plain, gaps) {
   # A row's innovation is itself less a share of the last, by the gap to that.
   steps <- lapply(split(seq_along(gaps), gaps), function(rows) {
     product <- \(i, j) {
-      times(
-        t(values[rows + i, , drop = FALSE]),
+      cross(
+        values[rows + i, , drop = FALSE],
         values[rows + j, , drop = FALSE]
       )
     }
-    cross <- product(1, 0)
+    mixed <- product(1, 0)
     list(
       gap = gaps[rows[1]],
       now = product(1, 1),
-      cross = cross + t(cross),
+      mixed = mixed + t(mixed),
       last = product(0, 0)
     )
   })
@@ -162,7 +167,7 @@ fit_autoregressive <- function(y, plain, gaps) {
     for (step in steps) {
       carried <- rho^step$gap
       sums <- sums +
-        (step$now - carried * step$cross + carried^2 * step$last) /
+        (step$now - carried * step$mixed + carried^2 * step$last) /
           (1 - carried^2)
     }
     root <- chol.default(sums[own, own])

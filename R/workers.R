@@ -90,7 +90,7 @@ on_workers <- function(
 }
 
 run_job <- function(fun, arguments, engine) {
-  set <- intersect(engine$instruction_set, cpp_instruction_sets())
+  set <- intersect(engine$instruction_set, session$instruction_sets)
   rlang::local_options(
     neuroica.threads = engine$threads,
     neuroica.memory_bytes = engine$memory,

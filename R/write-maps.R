@@ -60,12 +60,16 @@ write_maps <- function(x, path, ..., overwrite = FALSE) {
 #' @export
 as_image <- function(x, ...) {
   maps <- image_rows(x, ...)
-  require_memory(16 * grid_size(x$space$grid) * nrow(maps), "The image")
-  values <- matrix(outside_value(maps), grid_size(x$space$grid), nrow(maps))
-  values[x$space$voxels, ] <- t(maps)
   grid <- x$space$grid
+  require_memory(8 * grid_size(grid) * nrow(maps), "The image")
   as_nifti(
-    values,
+    core(
+      cpp_maps_on_grid,
+      maps,
+      x$space$voxels,
+      grid_size(grid),
+      outside_value(maps)
+    ),
     if (is.null(grid$fields)) grid else with_tr(grid, attr(maps, "tr") %||% NA)
   )
 }

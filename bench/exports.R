@@ -7,13 +7,15 @@ compare <- get("compare")
 workloads <- get("workloads")
 
 # One study in each form that users have it, and each step's result.
-export_inputs <- function(n_volumes, dim, k) {
+export_inputs <- function(n_volumes, dim, k, n_runs) {
   folder <- tempfile()
   simulated <- neuroica::simulate_study(
-    6,
+    n_runs,
     n_volumes,
     dim,
     k,
+    # Many networks are small, and can be found only in little noise.
+    noise = if (k < 100) 1 else 0.1,
     effect = 1,
     dir = folder,
     seed = 1
@@ -24,12 +26,16 @@ export_inputs <- function(n_volumes, dim, k) {
   motion <- withr::with_seed(1, matrix(stats::rnorm(24 * n_volumes), n_volumes))
   study <- neuroica::fmri_study(paths, mask)
   run <- neuroica::fmri_study(paths[1], mask)
-  group <- neuroica::group_ica(study, k, seed = 1)
+  neuroica::fmri_study(paths, cache = at("cache"))
+  starts <- if (k < 100) 10 else 1
+  group <- neuroica::group_ica(study, k, restarts = starts, seed = 1)
   neuroica::write_fsl(group, at("melodic"))
   dual <- neuroica::dual_regression(study, group)
-  maps <- rbind(
-    neuroica::spatial_maps(dual, component = 1),
-    neuroica::spatial_maps(dual, component = 2)
+  maps <- do.call(
+    rbind,
+    lapply(seq_len(12 / n_runs), \(i) {
+      neuroica::spatial_maps(dual, component = i)
+    })
   )
   images <- at(sprintf("image-%02d.nii.gz", 1:12))
   asNamespace("neuroica")$write_images(
@@ -50,6 +56,7 @@ export_inputs <- function(n_volumes, dim, k) {
     list(
       at = at,
       k = k,
+      starts = starts,
       dim = dim,
       paths = paths,
       mask = mask,
@@ -65,7 +72,7 @@ export_inputs <- function(n_volumes, dim, k) {
         duration = 10
       ),
       networks = neuroica::spatial_maps(group),
-      fit = neuroica::fit_ica(run, k, seed = 1),
+      fit = neuroica::fit_ica(run, k, restarts = 1, seed = 1),
       test = neuroica::group_test(
         maps,
         ~group,
@@ -79,8 +86,8 @@ export_inputs <- function(n_volumes, dim, k) {
         file = paths[1],
         study = run
       ),
-      six = list(
-        matrices = lapply(1:6, as.matrix, x = study),
+      all = list(
+        matrices = lapply(seq_len(n_runs), as.matrix, x = study),
         files = paths,
         study = study
       )
@@ -98,10 +105,10 @@ row <- function(work, baseline, call, ways = NULL) {
 export_calls <- list(
   row("read_image", "read_image", read_image(paths[1])),
   row("find_runs", "find_runs", find_runs(at("bids"))),
-  row("fmri_study, files", "read_six", fmri_study(paths)),
+  row("fmri_study, files", "read_all", fmri_study(paths)),
   row(
     "fmri_study, cached",
-    "read_six",
+    "read_all",
     fmri_study(paths, cache = at("cache"))
   ),
   row(
@@ -115,24 +122,28 @@ export_calls <- list(
       fwhm = 6
     )
   ),
-  row("simulate_study", "simulate", simulate_study(6, nrow(motion), dim, k)),
+  row(
+    "simulate_study",
+    "simulate",
+    simulate_study(length(paths), nrow(motion), dim, k)
+  ),
   row("fit_pca", "pca", fit_pca(x), "one"),
   row("choose_k", "choose_k", choose_k(x), "one"),
-  row("fit_ica", "ica", fit_ica(x, k), "one"),
+  row("fit_ica", "ica", fit_ica(x, k, restarts = starts), "one"),
   row("denoise", "denoise", denoise(x, fit, 1), "one"),
   row("predict", "predict", stats::predict(fit, x), "one"),
-  row("group_ica", "group_ica", group_ica(x, k), "six"),
+  row("group_ica", "group_ica", group_ica(x, k, restarts = starts), "all"),
   row(
     "group_ica, cached",
     "group_ica_files",
-    group_ica(fmri_study(paths, cache = at("cache")), k)
+    group_ica(fmri_study(paths, cache = at("cache")), k, restarts = starts)
   ),
-  row("dual_regression", "dual", dual_regression(x, networks), "six"),
+  row("dual_regression", "dual", dual_regression(x, networks), "all"),
   row("guided_ica, study", "guided", guided_ica(study, networks)),
   row(
     "reproducibility, study",
     "reproducibility",
-    reproducibility(study, group)
+    reproducibility(study, group, if (length(paths) > 2) 5 else 1)
   ),
   row("threshold_maps", "threshold", threshold_maps(group)),
   row("match_components", "match", match_components(group, networks)),
@@ -167,10 +178,20 @@ export_calls <- list(
   )
 )
 
-export_rows <- function(n_volumes, dim, k) {
-  inputs <- suppressMessages(export_inputs(n_volumes, dim, k))
+# Large shapes have two runs and one split of them, and the baselines time one
+# of their repeated steps.
+export_rows <- function(n_volumes, dim, k, is_large = FALSE) {
+  n_runs <- if (is_large) 2 else 6
+  inputs <- suppressMessages(export_inputs(n_volumes, dim, k, n_runs))
+  on.exit(unlink(dirname(inputs$at(".")), recursive = TRUE))
   shape <- sprintf("%d x %d, k = %d", n_volumes, ncol(inputs$networks), k)
-  peers <- python_times("exports.py", folder = inputs$at("."), k = k)
+  peers <- python_times(
+    "exports.py",
+    folder = inputs$at("."),
+    k = k,
+    starts = inputs$starts,
+    sample = is_large
+  )
   rows <- lapply(export_calls, function(row) {
     ways <- if (is.null(row$ways)) list(NULL) else inputs[[row$ways]]
     lapply(seq_along(ways), function(i) {
@@ -179,7 +200,9 @@ export_rows <- function(n_volumes, dim, k) {
         switch(way, study = "", file = , files = "_files", "_doubles")
       }
       peer <- peers[[paste0(row$baseline, suffix)]]
-      ours <- measure(\() eval(row$call, list(x = ways[[i]]), inputs), 0.5)
+      # Answers are dropped, as some are as large as the data.
+      work <- \() is.null(eval(row$call, list(x = ways[[i]]), inputs))
+      ours <- measure(work, if (is_large) 0.2 else 0.5)
       compare(toString(c(row$work, way)), shape, ours, peer$name, peer, 2)
     })
   })
@@ -189,3 +212,7 @@ export_rows <- function(n_volumes, dim, k) {
 # The lab's size, and one that nothing was tuned to.
 workloads$small <- \() export_rows(200, c(12, 12, 10), 2)
 workloads$exports <- \() export_rows(173, c(53, 63, 47), 17)
+workloads$long <- \() export_rows(1200, c(67, 79, 67), 30, TRUE)
+workloads$fine <- \() export_rows(300, c(91, 108, 91), 30, TRUE)
+workloads$k100 <- \() export_rows(300, c(61, 73, 61), 100, TRUE)
+workloads$k200 <- \() export_rows(300, c(61, 73, 61), 200, TRUE)

@@ -8,8 +8,9 @@ import io
 import json
 import sys
 import tempfile
+import time
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,19 +31,48 @@ from scipy.optimize import linear_sum_assignment
 from scipy.stats import norm, t
 from sklearn.covariance import EmpiricalCovariance
 from sklearn.decomposition import PCA, FastICA
+from sklearn.decomposition._pca import _assess_dimension
 from sklearn.mixture import GaussianMixture
 
 Baselines = dict[str, tuple[str, Callable[[], Any]]]
 random = np.random.default_rng(1)
 
 
+class Clock:
+    """If it samples, a repeated step runs once, and the others are `owed`."""
+
+    samples = False
+    owed = 0.0
+
+    def now(self) -> float:
+        return time.perf_counter() + self.owed
+
+    def each(self, items: Sequence[Any], step: Callable[[Any], Any]) -> list[Any]:
+        if not self.samples:
+            return [step(item) for item in items]
+        start = self.now()
+        result = step(items[len(items) // 2])
+        self.owed += (len(items) - 1) * (self.now() - start)
+        return [result]
+
+
+clock = Clock()
+
+
+def minka_rank(x: np.ndarray) -> Any:
+    """What PCA("mle") does, with its loop over the ranks open to the clock."""
+    spectrum = PCA(svd_solver="covariance_eigh").fit(x).explained_variance_
+    spectrum = np.maximum(spectrum, 1e-9 * spectrum[0])
+    return np.argmax(clock.each(range(1, len(spectrum)), lambda k: _assess_dimension(spectrum, k, len(x))))
+
+
 def whitened(x: np.ndarray, k: int) -> np.ndarray:
     return PCA(k, svd_solver="covariance_eigh", whiten=True).fit_transform(centred(x))
 
 
-def ica(x: np.ndarray, k: int, starts: int = 10) -> np.ndarray:
+def ica(x: np.ndarray, k: int, starts: int) -> np.ndarray:
     white = whitened(x, k)
-    fits = [FastICA(whiten=False, tol=1e-6).fit_transform(white) for _ in range(starts)]
+    fits = clock.each(range(starts), lambda _: FastICA(whiten=False, tol=1e-6).fit_transform(white))
     return min(fits, key=lambda sources: np.abs(sources).sum())
 
 
@@ -66,12 +96,14 @@ def denoise(x: np.ndarray, maps: np.ndarray) -> np.ndarray:
 
 
 class Study:
-    def __init__(self, folder: Path, k: int) -> None:
-        self.folder, self.k = folder, k
+    def __init__(self, folder: Path, k: int, starts: int) -> None:
+        self.folder, self.k, self.starts = folder, k, starts
         self.paths = sorted(map(str, folder.glob("sub-*")))
         self.mask_image = nibabel.load(folder / "mask.nii.gz")
         self.mask = read_mask(str(folder / "mask.nii.gz"))
+        start = clock.now()
         self.runs = self.read(self.paths)
+        self.seconds_a_file = (clock.now() - start) / len(self.paths)
         self.n = self.runs[0].shape[1]
         self.maps = self.read_melodic()[0]
         self.courses = [(solver(self.maps) @ centred(run)).T for run in self.runs]
@@ -104,8 +136,7 @@ class Study:
             np.savetxt(io.StringIO(), courses)
             self.write(self.maps)
             self.write(norm.isf(t.sf(self.maps / 30, self.n)).astype("float32"))
-        for i in range(self.k):
-            self.write(self.runs[0][:, i : i + 6])
+        clock.each(range(self.k), lambda i: self.write(self.runs[0][:, i : i + len(self.runs)]))
 
     def find_runs(self) -> None:
         folder = self.folder / "bids"
@@ -116,8 +147,7 @@ class Study:
 
     def clean(self) -> None:
         masker = NiftiMasker(self.mask_image, smoothing_fwhm=6, high_pass=0.01, t_r=2, clean_args={"filter": "cosine"}).fit()
-        for path in self.paths[:2]:
-            masker.transform(path, confounds=random.normal(size=(self.n, 24)))
+        clock.each(self.paths[:2], lambda path: masker.transform(path, confounds=random.normal(size=(self.n, 24))))
 
     def simulate(self) -> None:
         for courses in self.courses:
@@ -129,13 +159,12 @@ class Study:
         return [regress(run, first) for run in runs]
 
     def guided(self) -> None:
-        for run in self.runs:
-            match(self.maps, ica(run, max(60, 3 * self.k), starts=1))
+        size = min(max(60, 3 * self.k), self.n - 2)
+        clock.each(self.runs, lambda run: match(self.maps, ica(run, size, starts=1)))
 
     def reproducibility(self) -> None:
-        for _ in range(5):
-            for half in np.split(random.permutation(6), 2):
-                match(self.maps, ica(joined([self.runs[i] for i in half]), self.k))
+        halves = [half for _ in range(5 if len(self.runs) > 2 else 1) for half in np.split(random.permutation(len(self.runs)), 2)]
+        clock.each(halves, lambda half: match(self.maps, ica(joined([self.runs[i] for i in half]), self.k, self.starts)))
 
     def task(self) -> None:
         events = pandas.DataFrame({"onset": range(10, 2 * self.n - 20, 30), "duration": 10, "trial_type": "task"})
@@ -159,7 +188,7 @@ class Study:
         plt.close("all")
 
     def plot(self, cards: bool) -> None:
-        for i in range(self.k):
+        def draw(i: int) -> None:
             figure = plt.figure(figsize=(7.5, 4.6), dpi=120 if cards else 30)
             image = self.image(self.maps[:, [i]])
             plotting.plot_stat_map(image, self.mask_image, threshold=3, figure=figure, axes=(0, 0.4, 1, 0.6))
@@ -170,24 +199,33 @@ class Study:
             figure.savefig(io.BytesIO())
             plt.close(figure)
 
+        clock.each(range(self.k if cards else min(self.k, 30)), draw)
+
+
+def from_files(s: Study, n: int, step: Callable[[list[np.ndarray]], Any]) -> Any:
+    if not clock.samples:
+        return step(s.read(s.paths[:n]))
+    clock.owed += n * s.seconds_a_file
+    return step(s.runs[:n])
+
 
 def on_data(s: Study) -> Baselines:
     """Each of these is timed from floats, from doubles and from files."""
     steps: dict[str, tuple[str, int, Callable[[list[np.ndarray]], Any]]] = {
         "pca": ("scikit-learn", 1, lambda x: PCA(svd_solver="covariance_eigh").fit_transform(centred(x[0]))),
-        "choose_k": ("scikit-learn's MLE", 1, lambda x: PCA("mle", svd_solver="covariance_eigh").fit(x[0])),
-        "ica": ("scikit-learn, 10 starts", 1, lambda x: ica(x[0], s.k)),
+        "choose_k": ("scikit-learn's MLE", 1, lambda x: minka_rank(x[0])),
+        "ica": ("scikit-learn", 1, lambda x: ica(x[0], s.k, s.starts)),
         "denoise": ("NumPy", 1, lambda x: denoise(x[0], s.maps)),
         "predict": ("NumPy", 1, lambda x: solver(s.maps) @ centred(x[0])),
-        "group_ica": ("scikit-learn, 10 starts", 6, lambda x: ica(joined(x), s.k)),
-        "dual": ("NumPy", 6, s.dual),
+        "group_ica": ("scikit-learn", len(s.runs), lambda x: ica(joined(x), s.k, s.starts)),
+        "dual": ("NumPy", len(s.runs), s.dual),
     }
     baselines: Baselines = {}
     doubles = [run.astype("float64") for run in s.runs]
     for key, (name, n, step) in steps.items():
         baselines[key] = (name, lambda n=n, step=step: step(s.runs[:n]))
         baselines[f"{key}_doubles"] = (name, lambda n=n, step=step: step(doubles[:n]))
-        baselines[f"{key}_files"] = (f"nibabel, {name}", lambda n=n, step=step: step(s.read(s.paths[:n])))
+        baselines[f"{key}_files"] = (f"nibabel, {name}", lambda n=n, step=step: from_files(s, n, step))
     return baselines
 
 
@@ -197,12 +235,12 @@ def on_results(s: Study) -> Baselines:
     return {
         "read_image": ("nibabel", lambda: nibabel.load(s.paths[0]).get_fdata()),
         "find_runs": ("nilearn", s.find_runs),
-        "read_six": ("nibabel", lambda: s.read(s.paths)),
+        "read_all": ("nibabel", lambda: from_files(s, len(s.paths), list)),
         "clean": ("nilearn", s.clean),
         "simulate": ("NumPy", s.simulate),
         "guided": ("scikit-learn, an ICA each", s.guided),
         "reproducibility": ("scikit-learn", s.reproducibility),
-        "threshold": ("scikit-learn's mixture", lambda: [GaussianMixture(3).fit_predict(m[:, None]) for m in s.maps.T]),
+        "threshold": ("scikit-learn's mixture", lambda: clock.each(s.maps.T, lambda m: GaussianMixture(3).fit_predict(m[:, None]))),
         "match": ("SciPy", lambda: match(doubles, doubles)),
         "fitted": ("NumPy", lambda: doubles @ s.courses[0].T + doubles[:, :1]),
         "connectivity": ("nilearn", lambda: measure.fit_transform(s.courses)),
@@ -224,9 +262,10 @@ def main() -> None:
     warnings.simplefilter("ignore")
     matplotlib.use("agg")
     job = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
-    study = Study(Path(job["folder"]), job["k"])
+    clock.samples = job["sample"]
+    study = Study(Path(job["folder"]), job["k"], job["starts"])
     times = {
-        key: {"name": name, "seconds": median_time(work, 0.5)[0]}
+        key: {"name": name, "seconds": median_time(work, 0.2 if clock.samples else 0.5, clock.now)[0]}
         for key, (name, work) in (on_data(study) | on_results(study)).items()
     }
     Path(job["out"]).write_text(json.dumps(times), encoding="utf-8")

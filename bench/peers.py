@@ -241,18 +241,20 @@ def versions(job: Job) -> Work:
     return list
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    answer = work()
-    return time.perf_counter() - start, answer
-
-
-def median_time(work: Callable[[], Any], budget: float = 2) -> tuple[float, Any]:
+def median_time(
+    work: Callable[[], Any], budget: float = 2, now: Callable[[], float] = time.perf_counter
+) -> tuple[float, Any]:
     """The same rule as measure() in harness.R."""
-    seconds, answer = timed(work)
+
+    def timed() -> tuple[float, Any]:
+        start = now()
+        answer = work()
+        return now() - start, answer
+
+    seconds, answer = timed()
     if seconds < 2.5 * budget:
         repeats = min(max(3, math.ceil(budget / seconds)), 101)
-        seconds = statistics.median(timed(work)[0] for _ in range(repeats))
+        seconds = statistics.median(timed()[0] for _ in range(repeats))
     return seconds, answer
 
 

@@ -25,8 +25,7 @@ fsl_seconds <- function(subjects, mask) {
   peer$seconds / 11 / 4 * 5000 * 30 / threads
 }
 
-# With fewer permutations, the test's time is scaled up to 5,000.
-whole_rows <- function(simulated, mask, fwhm, n_perm) {
+whole_rows <- function(simulated, mask, fwhm) {
   once <- \(work) measure(work, budget = 0)
   participants <- data.frame(subject = 1:40, simulated$participants)
   study <- once(\() {
@@ -45,11 +44,9 @@ whole_rows <- function(simulated, mask, fwhm, n_perm) {
         subjects$answer,
         ~group,
         errors = errors,
-        n_perm = n_perm,
         seed = 1
       )
     })
-    test$seconds <- test$seconds * 5000 / n_perm
     report <- once(\() {
       neuroica::write_report(test$answer, tempfile(fileext = ".html"))
     })
@@ -93,7 +90,7 @@ workloads$whole <- function() {
   )
   mask <- neuroica::write_maps(simulated, file.path(folder, "mask.nii.gz"))
   rbind(
-    whole_rows(simulated, mask, 6, 5000),
-    whole_rows(simulated, mask, NULL, 500)
+    whole_rows(simulated, mask, 6),
+    whole_rows(simulated, mask, NULL)
   )
 }

@@ -76,14 +76,25 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_eigen
-Rcpp::List cpp_eigen(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, size_t k);
-RcppExport SEXP _neuroica_cpp_eigen(SEXP engineSEXP, SEXP xSEXP, SEXP kSEXP) {
+Rcpp::List cpp_eigen(const Rcpp::List& engine, const Rcpp::NumericMatrix& x);
+RcppExport SEXP _neuroica_cpp_eigen(SEXP engineSEXP, SEXP xSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_eigen(engine, x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_eigenvectors
+Rcpp::NumericMatrix cpp_eigenvectors(const Rcpp::List& engine, SEXP reduced, size_t k);
+RcppExport SEXP _neuroica_cpp_eigenvectors(SEXP engineSEXP, SEXP reducedSEXP, SEXP kSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type reduced(reducedSEXP);
     Rcpp::traits::input_parameter< size_t >::type k(kSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_eigen(engine, x, k));
+    rcpp_result_gen = Rcpp::wrap(cpp_eigenvectors(engine, reduced, k));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -100,14 +111,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_fit_mixture
-std::vector<double> cpp_fit_mixture(const std::vector<double>& values, double probability);
-RcppExport SEXP _neuroica_cpp_fit_mixture(SEXP valuesSEXP, SEXP probabilitySEXP) {
+// cpp_fit_mixtures
+Rcpp::NumericMatrix cpp_fit_mixtures(const Rcpp::List& engine, const Rcpp::NumericMatrix& maps, double probability, size_t least);
+RcppExport SEXP _neuroica_cpp_fit_mixtures(SEXP engineSEXP, SEXP mapsSEXP, SEXP probabilitySEXP, SEXP leastSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type maps(mapsSEXP);
     Rcpp::traits::input_parameter< double >::type probability(probabilitySEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_fit_mixture(values, probability));
+    Rcpp::traits::input_parameter< size_t >::type least(leastSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_mixtures(engine, maps, probability, least));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -274,6 +287,33 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type a(aSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type b(bSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_correlate_rows(engine, a, b));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_bind_columns
+SEXP cpp_bind_columns(const Rcpp::List& engine, const Rcpp::List& frame, size_t n_rows, const Rcpp::List& names);
+RcppExport SEXP _neuroica_cpp_bind_columns(SEXP engineSEXP, SEXP frameSEXP, SEXP n_rowsSEXP, SEXP namesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type frame(frameSEXP);
+    Rcpp::traits::input_parameter< size_t >::type n_rows(n_rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type names(namesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_bind_columns(engine, frame, n_rows, names));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_maps_on_grid
+Rcpp::NumericMatrix cpp_maps_on_grid(const Rcpp::List& engine, const Rcpp::NumericMatrix& maps, const Rcpp::IntegerVector& voxels, size_t grid_size, double outside);
+RcppExport SEXP _neuroica_cpp_maps_on_grid(SEXP engineSEXP, SEXP mapsSEXP, SEXP voxelsSEXP, SEXP grid_sizeSEXP, SEXP outsideSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type maps(mapsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
+    Rcpp::traits::input_parameter< size_t >::type grid_size(grid_sizeSEXP);
+    Rcpp::traits::input_parameter< double >::type outside(outsideSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_maps_on_grid(engine, maps, voxels, grid_size, outside));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -481,9 +521,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_fit_ica", (DL_FUNC) &_neuroica_cpp_fit_ica, 4},
     {"_neuroica_cpp_voxel_squares", (DL_FUNC) &_neuroica_cpp_voxel_squares, 1},
     {"_neuroica_cpp_gram", (DL_FUNC) &_neuroica_cpp_gram, 5},
-    {"_neuroica_cpp_eigen", (DL_FUNC) &_neuroica_cpp_eigen, 3},
+    {"_neuroica_cpp_eigen", (DL_FUNC) &_neuroica_cpp_eigen, 2},
+    {"_neuroica_cpp_eigenvectors", (DL_FUNC) &_neuroica_cpp_eigenvectors, 3},
     {"_neuroica_cpp_guided_sources", (DL_FUNC) &_neuroica_cpp_guided_sources, 4},
-    {"_neuroica_cpp_fit_mixture", (DL_FUNC) &_neuroica_cpp_fit_mixture, 2},
+    {"_neuroica_cpp_fit_mixtures", (DL_FUNC) &_neuroica_cpp_fit_mixtures, 4},
     {"_neuroica_cpp_instruction_sets", (DL_FUNC) &_neuroica_cpp_instruction_sets, 0},
     {"_neuroica_cpp_kernel_product", (DL_FUNC) &_neuroica_cpp_kernel_product, 5},
     {"_neuroica_cpp_kernel_ica", (DL_FUNC) &_neuroica_cpp_kernel_ica, 4},
@@ -498,6 +539,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_multiply", (DL_FUNC) &_neuroica_cpp_multiply, 4},
     {"_neuroica_cpp_add_product", (DL_FUNC) &_neuroica_cpp_add_product, 4},
     {"_neuroica_cpp_correlate_rows", (DL_FUNC) &_neuroica_cpp_correlate_rows, 3},
+    {"_neuroica_cpp_bind_columns", (DL_FUNC) &_neuroica_cpp_bind_columns, 4},
+    {"_neuroica_cpp_maps_on_grid", (DL_FUNC) &_neuroica_cpp_maps_on_grid, 5},
     {"_neuroica_cpp_least_squares", (DL_FUNC) &_neuroica_cpp_least_squares, 3},
     {"_neuroica_cpp_combine_voxels", (DL_FUNC) &_neuroica_cpp_combine_voxels, 3},
     {"_neuroica_cpp_combine_volumes", (DL_FUNC) &_neuroica_cpp_combine_volumes, 3},

@@ -120,16 +120,23 @@ Rcpp::NumericMatrix cpp_gram(const Rcpp::List& engine, const Rcpp::List& source,
       arma::symmatl(gram(team, data, Precision::float32, factors)));
 }
 
-// All the eigenvalues of a symmetric matrix, and the first k vectors.
+// A symmetric matrix's eigenvalues, and what cpp_eigenvectors() goes on from.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_eigen(const Rcpp::List& engine, const Rcpp::NumericMatrix& x,
-                     size_t k) {
+Rcpp::List cpp_eigen(const Rcpp::List& engine, const Rcpp::NumericMatrix& x) {
   Team team = r::start(engine);
-  const SymmetricEigen eigen(team, r::as_mat(x));
-  return Rcpp::List::create(
-      Named("values") = r::to_vector(eigen.values()),
-      Named("vectors") = r::to_matrix(k > 0 ? eigen.vectors(team, k)
-                                            : arma::mat(x.nrow(), 0)));
+  const Rcpp::XPtr<SymmetricEigen> eigen(
+      new SymmetricEigen(team, r::as_mat(x)));
+  return Rcpp::List::create(Named("values") = r::to_vector(eigen->values()),
+                            Named("reduced") = eigen);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_eigenvectors(const Rcpp::List& engine, SEXP reduced,
+                                     size_t k) {
+  Team team = r::start(engine);
+  const Rcpp::XPtr<SymmetricEigen> eigen(reduced);
+  return r::to_matrix(k > 0 ? eigen->vectors(team, k)
+                            : arma::mat(eigen->values().n_elem, 0));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -143,9 +150,27 @@ Rcpp::NumericMatrix cpp_guided_sources(const Rcpp::List& engine,
   return r::to_matrix(guided_sources(team, data, r::as_mat(references), k));
 }
 
+// A column for each map: its number of voxels, and if that is `least` or more
+// its mixture. An exact 0 is a voxel that was left out.
 // [[Rcpp::export(rng = false)]]
-std::vector<double> cpp_fit_mixture(const std::vector<double>& values,
-                                    double probability) {
-  const Mixture fit = fit_mixture(values, probability);
-  return {fit.mean, fit.sd, fit.positive, fit.negative, fit.upper, fit.lower};
+Rcpp::NumericMatrix cpp_fit_mixtures(const Rcpp::List& engine,
+                                     const Rcpp::NumericMatrix& maps,
+                                     double probability, size_t least) {
+  Team team = r::start(engine);
+  const View<const double> rows = r::view(maps);
+  arma::mat fits(7, rows.rows);
+  team.for_each(rows.rows, [&](size_t i, size_t) {
+    std::vector<double> values;
+    values.reserve(rows.cols);
+    for (size_t col = 0; col < rows.cols; ++col) {
+      if (*rows.at(i, col) != 0) values.push_back(*rows.at(i, col));
+    }
+    const auto n = static_cast<double>(values.size());
+    const Mixture fit = values.size() < least
+                            ? Mixture{}
+                            : fit_mixture(std::move(values), probability);
+    fits.col(i) = arma::vec{
+        n, fit.mean, fit.sd, fit.positive, fit.negative, fit.upper, fit.lower};
+  });
+  return r::to_matrix(fits);
 }

@@ -1,7 +1,6 @@
-// Regression and correlation: the steps of dual regression and of matching.
+// The steps of dual regression.
 
 #include "data/passes.h"
-#include "linalg/multiply.h"
 #include "linalg/rows.h"
 #include "r_convert.h"
 #include "regress/subject_maps.h"
@@ -19,46 +18,6 @@ View<float> singles(Rcpp::IntegerMatrix packed) {
 }
 
 }  // namespace
-
-// a b, or a b'.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_multiply(const Rcpp::List& engine,
-                                 const Rcpp::NumericMatrix& a,
-                                 const Rcpp::NumericMatrix& b,
-                                 bool transpose_b = false) {
-  Team team = r::start(engine);
-  const View<const double> right = transpose_b ? r::view(b).t() : r::view(b);
-  if (r::view(a).cols != right.rows) Rcpp::stop("Factors do not conform.");
-  Rcpp::NumericMatrix result = r::new_matrix(a.nrow(), right.cols);
-  arma::mat out = r::over(result);
-  multiply(team, r::view(a), right, out);
-  return result;
-}
-
-// x + a b
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_add_product(const Rcpp::List& engine,
-                                    const Rcpp::NumericMatrix& x,
-                                    const Rcpp::NumericMatrix& a,
-                                    const Rcpp::NumericMatrix& b) {
-  Team team = r::start(engine);
-  Rcpp::NumericMatrix result = r::new_matrix(x.nrow(), x.ncol());
-  arma::mat out = r::over(result);
-  const View<const double> from = r::view(x);
-  team.for_blocks(from.cols, 1024, [&](Range cols, size_t) {
-    copy_scaled(from.col_range(cols), 1, writable(out).col_range(cols));
-  });
-  multiply(team, r::view(a), r::view(b), out, true);
-  return result;
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_correlate_rows(const Rcpp::List& engine,
-                                       const Rcpp::NumericMatrix& a,
-                                       const Rcpp::NumericMatrix& b) {
-  Team team = r::start(engine);
-  return r::to_matrix(correlate_rows(team, {r::view(a), r::view(b)}));
-}
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_least_squares(const Rcpp::List& engine,

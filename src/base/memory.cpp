@@ -75,7 +75,6 @@ void release(void* memory) { ::operator delete(memory, kAlignment); }
 void prefer_large_pages([[maybe_unused]] void* memory,
                         [[maybe_unused]] std::size_t bytes) {
 #ifdef MADV_HUGEPAGE
-  constexpr std::size_t kLargePage = std::size_t{1} << 21U;
   if (bytes < 2 * kLargePage) return;
   const std::size_t skipped =
       -reinterpret_cast<std::uintptr_t>(memory) % kLargePage;

@@ -9,6 +9,10 @@
 namespace neuroica {
 
 constexpr std::size_t kCacheLine = 64;
+constexpr std::size_t kLargePage = std::size_t{1} << 21U;
+// Threads that fill fresh doubles take this many each, or else they would wait
+// for each other's page faults.
+constexpr std::size_t kPageValues = kLargePage / sizeof(double);
 
 // In bytes. Each is infinite where the system does not tell.
 double system_memory();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -22,18 +24,27 @@ class Random {
   // Uniform on [0, 1).
   double uniform() { return static_cast<double>(bits() >> 11U) * 0x1p-53; }
 
-  // Marsaglia's polar method, which gives its values in pairs.
-  double normal() {
-    if (std::exchange(has_spare_, false)) return spare_;
-    while (true) {
-      const double x = 2 * uniform() - 1;
-      const double y = 2 * uniform() - 1;
-      const double radius = x * x + y * y;
-      if (radius >= 1 || radius == 0) continue;
-      const double scale = std::sqrt(-2 * std::log(radius) / radius);
-      spare_ = y * scale;
-      has_spare_ = true;
-      return x * scale;
+  // Marsaglia's polar method. Points are drawn in batches, so that no rejection
+  // holds up a logarithm.
+  void fill_normal(double* values, std::size_t n) {
+    constexpr std::size_t kBatch = 64;
+    std::array<std::array<double, 3>, kBatch> points{};
+    for (std::size_t done = 0; done < n;) {
+      const std::size_t wanted = std::min(kBatch, (n - done + 1) / 2);
+      for (std::size_t i = 0; i < wanted;) {
+        const double x = 2 * uniform() - 1;
+        const double y = 2 * uniform() - 1;
+        const double radius = x * x + y * y;
+        points[i] = {x, y, radius};
+        i += static_cast<std::size_t>(radius < 1) -
+             static_cast<std::size_t>(radius == 0);
+      }
+      for (std::size_t i = 0; i < wanted; ++i) {
+        const auto [x, y, radius] = points[i];
+        const double scale = std::sqrt(-2 * std::log(radius) / radius);
+        values[done++] = x * scale;
+        if (done < n) values[done++] = y * scale;
+      }
     }
   }
 
@@ -58,8 +69,6 @@ class Random {
   }
 
   std::uint64_t state_;
-  double spare_ = 0;
-  bool has_spare_ = false;
 };
 
 }  // namespace neuroica

@@ -5,28 +5,46 @@
 namespace neuroica {
 namespace {
 
-// A factor in T, divided by `scale` to keep it within T's range. Rows of zeros
-// fill it up to whole vectors, which the product kernel is fastest on.
+// A power of two that brings a factor within a float's range. A double's is
+// ample.
+template <typename T>
+double scale_for(Team& team, View<const double> factor) {
+  if constexpr (std::is_same_v<T, double>) return 1;
+  std::vector<double> sizes(team.size());
+  team.for_blocks(factor.cols, 4096, [&](Range cols, size_t worker) {
+    arma::vec own(factor.rows);
+    for (size_t col = cols.begin; col < cols.end; ++col) {
+      for (size_t row = 0; row < factor.rows; ++row)
+        own[row] = std::max(own[row], std::abs(*factor.at(row, col)));
+    }
+    sizes[worker] = std::max(sizes[worker], own.max());
+  });
+  const double largest = *std::max_element(sizes.begin(), sizes.end());
+  return largest > 0 ? std::ldexp(1.0, std::ilogb(largest)) : 1;
+}
+
+// Rows of zeros fill a factor up to whole vectors, which the product kernel is
+// fastest on.
+template <typename T>
+size_t padded_rows(size_t rows) {
+  return round_up(rows, simd::kernels().lanes * sizeof(float) / sizeof(T));
+}
+
+// A factor in T, divided by `scale`.
 template <typename T>
 struct Factor {
-  explicit Factor(View<const double> from)
+  Factor(View<const double> from, double scale)
       : rows{0, from.rows},
-        padded(round_up(from.rows,
-                        simd::kernels().lanes * sizeof(float) / sizeof(T)),
-               from.cols) {
-    double largest = 0;
-    for (size_t col = 0; col < from.cols; ++col) {
-      for (size_t row = 0; row < from.rows; ++row) {
-        largest = std::max(largest, std::abs(*from.at(row, col)));
-      }
-    }
-    if (largest > 0) scale = std::ldexp(1.0, std::ilogb(largest));
+        padded(padded_rows<T>(from.rows), from.cols),
+        scale(scale) {
     copy_scaled(from, 1 / scale, writable(padded).row_range(rows));
   }
+  Factor(Team& team, View<const double> from)
+      : Factor(from, scale_for<T>(team, from)) {}
 
   Range rows;
   arma::Mat<T> padded;
-  double scale = 1;
+  double scale;
 };
 
 // left times a block, in the worker's scratch matrix.
@@ -50,14 +68,14 @@ void accumulate(View<const T> a, View<const T> b,
 template <typename T>
 class Diagonal {
  public:
-  explicit Diagonal(const std::vector<arma::mat>& blocks) {
+  Diagonal(Team& team, const std::vector<arma::mat>& blocks)
+      : scale(blocks.empty() ? 1 : 0) {
     for (const arma::mat& block : blocks) {
-      factors_.emplace_back(view(block));
-      scale = std::max(factors_.size() == 1 ? 0 : scale, factors_.back().scale);
+      scale = std::max(scale, scale_for<T>(team, view(block)));
       n_rows += block.n_rows;
     }
-    for (Factor<T>& factor : factors_)
-      factor.padded *= static_cast<T>(factor.scale / scale);
+    for (const arma::mat& block : blocks)
+      factors_.emplace_back(view(block), scale);
   }
 
   // Each factor's rows of zeros are overwritten by the next.
@@ -79,7 +97,7 @@ class Diagonal {
   }
 
   size_t n_rows = 0;
-  double scale = 1;
+  double scale;
 
  private:
   std::vector<Factor<T>> factors_;
@@ -88,7 +106,7 @@ class Diagonal {
 template <typename T>
 arma::mat gram_in(Team& team, const Data& data,
                   const std::vector<arma::mat>& lefts) {
-  const Diagonal<T> left(lefts);
+  const Diagonal<T> left(team, lefts);
   const size_t n = lefts.empty() ? data.short_side() : left.n_rows;
   arma::mat sum =
       Blocks<T>(team, data).sum(n, n, [&](auto block, auto& worker) {
@@ -103,7 +121,7 @@ arma::mat gram_in(Team& team, const Data& data,
 template <typename T>
 arma::mat gram_times_in(Team& team, const Data& data,
                         const arma::mat& vectors) {
-  const Factor<T> factor(view(vectors).t());
+  const Factor<T> factor(team, view(vectors).t());
   arma::mat sum =
       Blocks<T>(team, data)
           .sum(vectors.n_rows, vectors.n_cols, [&](auto block, auto& worker) {
@@ -118,7 +136,7 @@ arma::mat gram_times_in(Team& team, const Data& data,
 template <typename T, typename Out>
 void combine_short_in(Team& team, const Data& data, View<const double> weights,
                       View<Out> out) {
-  const Factor<T> factor(weights);
+  const Factor<T> factor(team, weights);
   Blocks<T>(team, data).for_each([&](auto block, auto& worker) {
     copy_scaled(premultiply(factor, block.values, worker),
                 factor.scale / data.boost(), out.col_range(block.along));
@@ -129,15 +147,21 @@ void combine_short_in(Team& team, const Data& data, View<const double> weights,
 template <typename T, typename Out>
 void combine_long_in(Team& team, const Data& data, View<const double> weights,
                      View<Out> out) {
-  const Factor<T> factor(weights);
+  const double scale = scale_for<T>(team, weights);
+  const Range rows{0, weights.rows};
+  const size_t height = padded_rows<T>(weights.rows);
   const arma::mat sum =
       Blocks<T>(team, data)
-          .sum(factor.padded.n_rows, out.cols, [&](auto block, auto& worker) {
-            accumulate(view(factor.padded).col_range(block.along),
-                       block.values.t(), worker);
+          .sum(height, out.cols, [&](auto block, auto& worker) {
+            // The weights are as long as the data, so they too come a block at
+            // a time.
+            if (worker.scratch.n_cols != block.along.size())
+              worker.scratch.zeros(height, block.along.size());
+            copy_scaled(weights.col_range(block.along), 1 / scale,
+                        writable(worker.scratch).row_range(rows));
+            accumulate(view(worker.scratch), block.values.t(), worker);
           });
-  copy_scaled(view(sum).row_range(factor.rows), factor.scale / data.boost(),
-              out);
+  copy_scaled(view(sum).row_range(rows), scale / data.boost(), out);
 }
 
 template <typename Out>

@@ -27,7 +27,6 @@ void Run::fail_lacking() {
 
 Run matrix_run(Team& team, const double* values, size_t n_time,
                const Voxels& voxels) {
-  constexpr size_t kTaskValues = size_t{1} << 18U;
   Run run;
   run.n_time = n_time;
   run.n_columns = voxels.size();
@@ -35,7 +34,7 @@ Run matrix_run(Team& team, const double* values, size_t n_time,
   run.doubles = values;
   run.series.resize(voxels.size());
   team.for_blocks(
-      voxels.size(), ceil_div(kTaskValues, n_time), [&](Range cols, size_t) {
+      voxels.size(), ceil_div(kPageValues, n_time), [&](Range cols, size_t) {
         for (size_t col = cols.begin; col < cols.end; ++col) {
           run.series[col] =
               describe_series(voxels[col], 0, values + col * n_time, n_time);

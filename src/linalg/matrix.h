@@ -51,7 +51,7 @@ inline arma::vec row_lengths(const arma::mat& rows) {
 
 inline arma::mat normal_matrix(size_t rows, size_t cols, Random random) {
   arma::mat matrix(rows, cols, arma::fill::none);
-  for (double& value : matrix) value = random.normal();
+  random.fill_normal(matrix.memptr(), matrix.n_elem);
   return matrix;
 }
 

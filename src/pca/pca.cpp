@@ -6,11 +6,18 @@
 namespace neuroica {
 namespace {
 
-arma::vec excursion_signs(const arma::mat& time_courses) {
-  return arma::conv_to<arma::vec>::from(arma::max(time_courses) >=
-                                        -arma::min(time_courses)) *
-             2 -
-         1;
+// Turns the columns whose largest excursion is negative, and gives the signs.
+arma::rowvec turn_upwards(Team& team, arma::mat& courses) {
+  arma::rowvec signs(courses.n_cols);
+  team.for_blocks(
+      courses.n_cols, ceil_div(kPageValues, courses.n_rows),
+      [&](Range cols, size_t) {
+        for (size_t i = cols.begin; i < cols.end; ++i) {
+          signs[i] = courses.col(i).max() >= -courses.col(i).min() ? 1 : -1;
+          if (signs[i] < 0) courses.col(i) *= -1;
+        }
+      });
+  return signs;
 }
 
 }  // namespace
@@ -19,8 +26,8 @@ void principal_components(Team& team, const Data& data, const Axes& axes,
                           arma::mat& time_courses, arma::mat& maps) {
   const arma::rowvec values = axes.values.head(axes.vectors.n_cols).t();
   if (data.is_wide()) {
-    const arma::mat u =
-        axes.vectors.each_row() % excursion_signs(axes.vectors).t();
+    arma::mat u = axes.vectors;
+    turn_upwards(team, u);
     const arma::mat weights = u.each_row() / values;
     time_courses = u.each_row() % values;
     combine_volumes(team, data, axes.precision, view(weights).t(),
@@ -28,9 +35,7 @@ void principal_components(Team& team, const Data& data, const Axes& axes,
   } else {
     combine_voxels(team, data, axes.precision, view(axes.vectors).t(),
                    writable(time_courses));
-    const arma::vec signs = excursion_signs(time_courses);
-    time_courses.each_row() %= signs.t();
-    maps = (axes.vectors.each_row() % signs.t()).t();
+    maps = (axes.vectors.each_row() % turn_upwards(team, time_courses)).t();
   }
 }
 

@@ -9,9 +9,10 @@ void simulate_run(Team& team, View<const double> time_courses,
                   Random random, arma::mat& run) {
   multiply(team, time_courses, maps, run);
   team.for_blocks(run.n_elem, size_t{1} << 16U, [&](Range block, size_t) {
-    Random stream = random.fork(block.begin);
+    const arma::mat draws =
+        normal_matrix(block.size(), 1, random.fork(block.begin));
     for (size_t i = block.begin; i < block.end; ++i) {
-      run[i] += baseline + noise * stream.normal();
+      run[i] += baseline + noise * draws[i - block.begin];
     }
   });
 }

@@ -1,0 +1,98 @@
+// Products, correlations and copies of R's own matrices.
+
+#include "linalg/multiply.h"
+#include "linalg/rows.h"
+#include "r_convert.h"
+
+using namespace neuroica;
+
+// a b, or a b'.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_multiply(const Rcpp::List& engine,
+                                 const Rcpp::NumericMatrix& a,
+                                 const Rcpp::NumericMatrix& b,
+                                 bool transpose_b = false) {
+  Team team = r::start(engine);
+  const View<const double> right = transpose_b ? r::view(b).t() : r::view(b);
+  if (r::view(a).cols != right.rows) Rcpp::stop("Factors do not conform.");
+  Rcpp::NumericMatrix result = r::new_matrix(a.nrow(), right.cols);
+  arma::mat out = r::over(result);
+  multiply(team, r::view(a), right, out);
+  return result;
+}
+
+// x + a b
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_add_product(const Rcpp::List& engine,
+                                    const Rcpp::NumericMatrix& x,
+                                    const Rcpp::NumericMatrix& a,
+                                    const Rcpp::NumericMatrix& b) {
+  Team team = r::start(engine);
+  Rcpp::NumericMatrix result = r::new_matrix(x.nrow(), x.ncol());
+  arma::mat out = r::over(result);
+  const View<const double> from = r::view(x);
+  team.for_blocks(
+      from.cols, ceil_div(kPageValues, from.rows), [&](Range cols, size_t) {
+        copy_scaled(from.col_range(cols), 1, writable(out).col_range(cols));
+      });
+  multiply(team, r::view(a), r::view(b), out, true);
+  return result;
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_correlate_rows(const Rcpp::List& engine,
+                                       const Rcpp::NumericMatrix& a,
+                                       const Rcpp::NumericMatrix& b) {
+  Team team = r::start(engine);
+  return r::to_matrix(correlate_rows(team, {r::view(a), r::view(b)}));
+}
+
+// A data frame's columns side by side. NULL unless all are plain numbers.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_bind_columns(const Rcpp::List& engine, const Rcpp::List& frame,
+                      size_t n_rows, const Rcpp::List& names) {
+  std::vector<Rcpp::NumericVector> converted;
+  std::vector<const double*> columns;
+  for (SEXP column : frame) {
+    const bool is_whole = TYPEOF(column) == INTSXP;
+    if ((TYPEOF(column) != REALSXP && !is_whole) ||
+        Rf_isObject(column) == TRUE ||
+        static_cast<size_t>(Rf_xlength(column)) != n_rows) {
+      return R_NilValue;
+    }
+    columns.push_back(is_whole ? converted.emplace_back(column).begin()
+                               : REAL(column));
+  }
+  Team team = r::start(engine);
+  Rcpp::NumericMatrix result = r::new_matrix(n_rows, columns.size());
+  result.attr("dimnames") = names;
+  double* out = result.begin();
+  team.for_blocks(columns.size(), ceil_div(kPageValues, n_rows),
+                  [&](Range cols, size_t) {
+                    for (size_t i = cols.begin; i < cols.end; ++i)
+                      std::copy_n(columns[i], n_rows, out + i * n_rows);
+                  });
+  return result;
+}
+
+// Grid x maps, from maps x voxels.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_maps_on_grid(const Rcpp::List& engine,
+                                     const Rcpp::NumericMatrix& maps,
+                                     const Rcpp::IntegerVector& voxels,
+                                     size_t grid_size, double outside) {
+  Team team = r::start(engine);
+  const View<const double> from = r::view(maps);
+  const Voxels places = r::as_indices(voxels);
+  Rcpp::NumericMatrix result = r::new_matrix(grid_size, from.rows);
+  arma::mat out = r::over(result);
+  // A few maps at a time share the lines of memory that they are read from.
+  team.for_blocks(from.rows, 4, [&](Range rows, size_t) {
+    std::fill_n(out.colptr(rows.begin), rows.size() * grid_size, outside);
+    for (size_t i = 0; i < places.size(); ++i) {
+      for (size_t row = rows.begin; row < rows.end; ++row)
+        out.at(places[i], row) = *from.at(row, i);
+    }
+  });
+  return result;
+}
