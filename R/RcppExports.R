@@ -81,12 +81,12 @@ cpp_inflater <- function() {
     .Call(`_neuroica_cpp_inflater`)
 }
 
-cpp_multiply <- function(engine, a, b, transpose_b = FALSE) {
-    .Call(`_neuroica_cpp_multiply`, engine, a, b, transpose_b)
+cpp_multiply <- function(engine, a, b, transpose_b = FALSE, plus = NULL) {
+    .Call(`_neuroica_cpp_multiply`, engine, a, b, transpose_b, plus)
 }
 
-cpp_add_product <- function(engine, x, a, b) {
-    .Call(`_neuroica_cpp_add_product`, engine, x, a, b)
+cpp_column_sds <- function(engine, x) {
+    .Call(`_neuroica_cpp_column_sds`, engine, x)
 }
 
 cpp_correlate_rows <- function(engine, a, b) {
@@ -101,8 +101,8 @@ cpp_maps_on_grid <- function(engine, maps, voxels, grid_size, outside) {
     .Call(`_neuroica_cpp_maps_on_grid`, engine, maps, voxels, grid_size, outside)
 }
 
-cpp_least_squares <- function(engine, regressors, intercept) {
-    .Call(`_neuroica_cpp_least_squares`, engine, regressors, intercept)
+cpp_least_squares <- function(engine, x, in_rows, intercept) {
+    .Call(`_neuroica_cpp_least_squares`, engine, x, in_rows, intercept)
 }
 
 cpp_combine_voxels <- function(engine, source, solver) {

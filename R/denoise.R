@@ -50,7 +50,7 @@ denoise <- function(x, fit, remove, aggressive = FALSE) {
   if (is_matrix) {
     shares <- times(removals[[1]]$analysis, x)
     shares[, -used_voxels(study$space)] <- 0
-    rest <- core(cpp_add_product, x, -removals[[1]]$basis, shares)
+    rest <- times(-removals[[1]]$basis, shares, plus = x)
     return(with_names(rest, rownames(x), colnames(x)))
   }
   parents <- stored_runs(study)
@@ -71,14 +71,14 @@ denoise <- function(x, fit, remove, aggressive = FALSE) {
 # A projection, as src/clean/prepare.h takes it.
 removal <- function(courses, label, freedom, remove, aggressive) {
   fitted <- if (aggressive) remove else seq_len(ncol(courses))
-  courses <- centre_columns(courses)
+  own <- if (aggressive) courses[, remove, drop = FALSE] else courses
   solver <- course_solver(
-    courses[, fitted, drop = FALSE],
+    own,
     label,
-    stats::setNames(1 / column_sds(courses)[fitted], fitted)
+    stats::setNames(1 / column_sds(own), fitted)
   )
   list(
-    basis = courses[, remove, drop = FALSE],
+    basis = centre_columns(courses[, remove, drop = FALSE]),
     analysis = solver[match(remove, fitted), , drop = FALSE],
     keeps = FALSE,
     freedom = freedom - length(remove)

@@ -39,7 +39,7 @@ map_solver <- function(maps, weights, intercept, place = "the data's voxels") {
   weigh <- function(x) {
     if (all(weights == 1)) x else x * rep(weights, each = nrow(x))
   }
-  fit <- core(cpp_least_squares, weigh(maps), intercept)
+  fit <- core(cpp_least_squares, weigh(maps), in_rows = TRUE, intercept)
   collinear <- as.character(component_labels(maps)[fit$collinear])
   if (length(collinear) > 0) {
     abort_input(c(
@@ -62,9 +62,12 @@ map_sizes <- function(maps) {
 
 course_solver <- function(course, label, sizes) {
   # What rounding leaves of an absent network must not pass for a time course.
-  strengths <- sqrt(colSums(course^2)) * sizes
-  course[, strengths < 1e-7 * max(strengths)] <- 0
-  fit <- core(cpp_least_squares, t(course), TRUE)
+  strengths <- column_sds(course) * sizes
+  absent <- strengths < 1e-7 * max(strengths)
+  if (any(absent)) {
+    course[, absent] <- 0
+  }
+  fit <- core(cpp_least_squares, course, in_rows = FALSE, intercept = TRUE)
   collinear <- names(sizes)[fit$collinear]
   if (length(collinear) > 0) {
     abort_input(c(

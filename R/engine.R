@@ -78,8 +78,8 @@ core_fit <- function(fun, ..., k, hint = NULL) {
   )
 }
 
-# As %*%, without R's BLAS.
-times <- function(a, b) core(cpp_multiply, a, b)
+# As %*%, without R's BLAS. See cpp_multiply() for the options.
+times <- function(a, b, ...) core(cpp_multiply, a, b, ...)
 
 # As crossprod(), which for small matrices is quicker than a call of the core.
 cross <- function(a, b = a) {

@@ -177,7 +177,7 @@ split_half_stability <- function(rotation, halves) {
     return(rep(NA_real_, nrow(rotation)))
   }
   matched <- lapply(halves, function(half) {
-    r <- core(cpp_multiply, rotation, half, transpose_b = TRUE)
+    r <- times(rotation, half, transpose_b = TRUE)
     half[best_pairs(r)[, 2], , drop = FALSE]
   })
   agreement <- lapply(seq_len(n_splits), function(split) {

@@ -78,9 +78,7 @@ with_names <- function(x, rows = NULL, columns = NULL) {
 
 centre_columns <- function(x) x - rep(colMeans(cbind(x)), each = NROW(x))
 
-column_sds <- function(x) {
-  sqrt(colSums(centre_columns(x)^2) / (nrow(x) - 1))
-}
+column_sds <- function(x) stats::setNames(core(cpp_column_sds, x), colnames(x))
 
 finite_or_zero <- function(x) {
   if (is.double(x) && all_finite(x)) x else replace(x, !is.finite(x), 0)

@@ -5,9 +5,7 @@ most_directions <- 1000
 most_whitened <- 1500
 
 # a x a'
-sandwiched <- function(a, x) {
-  core(cpp_multiply, times(a, x), a, transpose_b = TRUE)
-}
+sandwiched <- function(a, x) times(times(a, x), a, transpose_b = TRUE)
 
 # The `values`, and `vectors(k)` for the first k: how many are wanted often
 # depends on the values.
@@ -87,32 +85,26 @@ noise_spectrum <- function(study, seed) {
       break
     }
     k <- found
-    explained <- explained_squares(
-      view,
-      gram$vectors(k),
-      weights
-    )
+    explained <- explained_squares(view, gram, k, weights)
     weights <- 1 / sqrt(pmax(squares - explained, 1e-3 * squares))
   }
   spectrum
 }
 
-# What each voxel shares with the time courses of the Gram matrix's `vectors`.
-explained_squares <- function(view, vectors, weights) {
-  combine <- \(rows) core(cpp_combine_volumes, view$data, rows)
-  maps <- t(vectors)
-  if (view$over_time) {
-    run <- rep(seq_along(view$lefts), vapply(view$lefts, nrow, 0L))
-    filters <- lapply(seq_along(view$lefts), \(i) {
-      times(maps[, run == i, drop = FALSE], view$lefts[[i]])
-    })
-    maps <- combine(do.call(cbind, filters)) * rep(weights, each = nrow(maps))
+# What each voxel shares with the time courses of the Gram matrix's first k
+# vectors.
+explained_squares <- function(view, gram, k, weights) {
+  vectors <- t(gram$vectors(k))
+  if (!view$over_time) {
+    return(colSums(vectors^2 * gram$values[seq_len(k)]) / weights^2)
   }
-  courses <- core(
-    cpp_combine_voxels,
-    view$data,
-    maps * rep(weights, each = nrow(maps))
-  )
+  combine <- \(rows) core(cpp_combine_volumes, view$data, rows)
+  run <- rep(seq_along(view$lefts), vapply(view$lefts, nrow, 0L))
+  filters <- lapply(seq_along(view$lefts), \(i) {
+    times(vectors[, run == i, drop = FALSE], view$lefts[[i]])
+  })
+  maps <- combine(do.call(cbind, filters)) * rep(weights^2, each = k)
+  courses <- core(cpp_combine_voxels, view$data, maps)
   colSums(combine(t(qr.Q(qr(courses))))^2)
 }
 

@@ -27,18 +27,15 @@ fitted.neuroica_fit <- function(object, k = NULL, ...) {
     "Rebuilding the data"
   )
   kept <- seq_len(check_count(k %||% object$k, "k", min = 0, max = object$k))
-  # The centre is one more map, with a constant time course.
-  maps <- maps[c(kept, 1), , drop = FALSE]
-  courses <- split_by_run(
-    object$time_courses[, kept, drop = FALSE],
-    object$runs
-  )
+  maps <- maps[kept, , drop = FALSE]
   runs <- Map(
     function(course, centre) {
-      maps[nrow(maps), ] <- centre
-      with_names(times(cbind(course, 1), maps), columns = colnames(maps))
+      with_names(
+        times(course, maps, plus = t(centre)),
+        columns = colnames(maps)
+      )
     },
-    courses,
+    split_by_run(keep_columns(object$time_courses, kept), object$runs),
     object$centres
   )
   if (object$is_group) runs else runs[[1]]
@@ -106,10 +103,10 @@ predict_rows <- function(fit, newdata) {
   used <- fit$space$used
   values <- keep_columns(values, used)
   solver <- map_solver(fit$maps, fit$weights, has_intercept(fit))
-  project <- \(rows) core(cpp_multiply, rows, solver, transpose_b = TRUE)
-  courses <- project(values)
-  if (!all(is.finite(courses))) {
+  offsets <- times(t(-fit$centres[[1]][used]), solver, transpose_b = TRUE)
+  courses <- times(values, solver, transpose_b = TRUE, plus = offsets)
+  if (!all_finite(courses)) {
     require_finite(values, "`newdata`", used)
   }
-  courses - rep(project(t(fit$centres[[1]][used])), each = nrow(courses))
+  courses
 }

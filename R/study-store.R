@@ -218,6 +218,9 @@ run_centres <- function(study, voxels = study$space$voxels) {
 
 # One matrix for each run from the rows of all, named by subject.
 split_by_run <- function(values, runs) {
+  if (nrow(runs) == 1) {
+    return(stats::setNames(list(values), runs$subject))
+  }
   rows <- split(seq_len(nrow(values)), rep(seq_len(nrow(runs)), runs$n_kept))
   stats::setNames(lapply(rows, \(i) values[i, , drop = FALSE]), runs$subject)
 }

@@ -3,6 +3,7 @@
 
 measure <- get("measure")
 python <- get("python")
+python_times <- get("python_times")
 share <- get("share")
 compare <- get("compare")
 mixture <- get("mixture")
@@ -66,6 +67,40 @@ workloads$large <- function() {
     dual_row(300, 70000, 200),
     withr::with_options(list(neuroica.threads = 1), large_test_row())
   )
+}
+
+# A tall matrix is no image, so fewer functions take it.
+workloads$tall <- function() {
+  x <- mixture(1e6, 64, 30)
+  frame <- as.data.frame(x)
+  fit <- neuroica::fit_ica(x, 30, "temporal", restarts = 1, seed = 1)
+  data <- share(x)
+  on.exit(unlink(data$path))
+  peers <- python_times("tall.py", data = data, k = 30)
+  calls <- list(
+    fit_pca = \(x) neuroica::fit_pca(x),
+    choose_k = \(x) neuroica::choose_k(x),
+    fit_ica = \(x) neuroica::fit_ica(x, 30, "temporal", restarts = 1),
+    denoise = \(x) neuroica::denoise(x, fit, 1),
+    predict = \(x) stats::predict(fit, x),
+    fitted = \(x) stats::fitted(fit)
+  )
+  row <- function(name, way, x) {
+    ours <- measure(\() is.null(calls[[name]](x)), 0.2)
+    peer <- peers[[name]]
+    compare(
+      toString(c(name, way)),
+      "1000000 x 64, k = 30",
+      ours,
+      peer$name,
+      peer,
+      2
+    )
+  }
+  rows <- lapply(names(calls)[-6], \(name) {
+    rbind(row(name, "matrix", x), row(name, "data frame", frame))
+  })
+  rbind(do.call(rbind, rows), row("fitted", NULL, x))
 }
 
 # The "peer" is ten times the usual size's time, so a ratio of 1 is linear.

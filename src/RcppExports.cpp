@@ -253,28 +253,27 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_multiply
-Rcpp::NumericMatrix cpp_multiply(const Rcpp::List& engine, const Rcpp::NumericMatrix& a, const Rcpp::NumericMatrix& b, bool transpose_b);
-RcppExport SEXP _neuroica_cpp_multiply(SEXP engineSEXP, SEXP aSEXP, SEXP bSEXP, SEXP transpose_bSEXP) {
+Rcpp::NumericMatrix cpp_multiply(const Rcpp::List& engine, const Rcpp::NumericMatrix& a, const Rcpp::NumericMatrix& b, bool transpose_b, const Rcpp::Nullable<Rcpp::NumericMatrix>& plus);
+RcppExport SEXP _neuroica_cpp_multiply(SEXP engineSEXP, SEXP aSEXP, SEXP bSEXP, SEXP transpose_bSEXP, SEXP plusSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type a(aSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type b(bSEXP);
     Rcpp::traits::input_parameter< bool >::type transpose_b(transpose_bSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_multiply(engine, a, b, transpose_b));
+    Rcpp::traits::input_parameter< const Rcpp::Nullable<Rcpp::NumericMatrix>& >::type plus(plusSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_multiply(engine, a, b, transpose_b, plus));
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_add_product
-Rcpp::NumericMatrix cpp_add_product(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, const Rcpp::NumericMatrix& a, const Rcpp::NumericMatrix& b);
-RcppExport SEXP _neuroica_cpp_add_product(SEXP engineSEXP, SEXP xSEXP, SEXP aSEXP, SEXP bSEXP) {
+// cpp_column_sds
+std::vector<double> cpp_column_sds(const Rcpp::List& engine, const Rcpp::NumericMatrix& x);
+RcppExport SEXP _neuroica_cpp_column_sds(SEXP engineSEXP, SEXP xSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type a(aSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type b(bSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_add_product(engine, x, a, b));
+    rcpp_result_gen = Rcpp::wrap(cpp_column_sds(engine, x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -318,14 +317,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_least_squares
-Rcpp::List cpp_least_squares(const Rcpp::List& engine, const Rcpp::NumericMatrix& regressors, bool intercept);
-RcppExport SEXP _neuroica_cpp_least_squares(SEXP engineSEXP, SEXP regressorsSEXP, SEXP interceptSEXP) {
+Rcpp::List cpp_least_squares(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, bool in_rows, bool intercept);
+RcppExport SEXP _neuroica_cpp_least_squares(SEXP engineSEXP, SEXP xSEXP, SEXP in_rowsSEXP, SEXP interceptSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type regressors(regressorsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< bool >::type in_rows(in_rowsSEXP);
     Rcpp::traits::input_parameter< bool >::type intercept(interceptSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_least_squares(engine, regressors, intercept));
+    rcpp_result_gen = Rcpp::wrap(cpp_least_squares(engine, x, in_rows, intercept));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -536,12 +536,12 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_read_values", (DL_FUNC) &_neuroica_cpp_read_values, 4},
     {"_neuroica_cpp_write_image", (DL_FUNC) &_neuroica_cpp_write_image, 4},
     {"_neuroica_cpp_inflater", (DL_FUNC) &_neuroica_cpp_inflater, 0},
-    {"_neuroica_cpp_multiply", (DL_FUNC) &_neuroica_cpp_multiply, 4},
-    {"_neuroica_cpp_add_product", (DL_FUNC) &_neuroica_cpp_add_product, 4},
+    {"_neuroica_cpp_multiply", (DL_FUNC) &_neuroica_cpp_multiply, 5},
+    {"_neuroica_cpp_column_sds", (DL_FUNC) &_neuroica_cpp_column_sds, 2},
     {"_neuroica_cpp_correlate_rows", (DL_FUNC) &_neuroica_cpp_correlate_rows, 3},
     {"_neuroica_cpp_bind_columns", (DL_FUNC) &_neuroica_cpp_bind_columns, 4},
     {"_neuroica_cpp_maps_on_grid", (DL_FUNC) &_neuroica_cpp_maps_on_grid, 5},
-    {"_neuroica_cpp_least_squares", (DL_FUNC) &_neuroica_cpp_least_squares, 3},
+    {"_neuroica_cpp_least_squares", (DL_FUNC) &_neuroica_cpp_least_squares, 4},
     {"_neuroica_cpp_combine_voxels", (DL_FUNC) &_neuroica_cpp_combine_voxels, 3},
     {"_neuroica_cpp_combine_volumes", (DL_FUNC) &_neuroica_cpp_combine_volumes, 3},
     {"_neuroica_cpp_subject_maps", (DL_FUNC) &_neuroica_cpp_subject_maps, 4},

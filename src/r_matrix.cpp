@@ -6,37 +6,46 @@
 
 using namespace neuroica;
 
-// a b, or a b'.
+// a b or a b', `plus` a matrix of that size or one row for all.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_multiply(const Rcpp::List& engine,
-                                 const Rcpp::NumericMatrix& a,
-                                 const Rcpp::NumericMatrix& b,
-                                 bool transpose_b = false) {
-  Team team = r::start(engine);
+Rcpp::NumericMatrix cpp_multiply(
+    const Rcpp::List& engine, const Rcpp::NumericMatrix& a,
+    const Rcpp::NumericMatrix& b, bool transpose_b = false,
+    const Rcpp::Nullable<Rcpp::NumericMatrix>& plus = R_NilValue) {
+  const View<const double> left = r::view(a);
   const View<const double> right = transpose_b ? r::view(b).t() : r::view(b);
-  if (r::view(a).cols != right.rows) Rcpp::stop("Factors do not conform.");
-  Rcpp::NumericMatrix result = r::new_matrix(a.nrow(), right.cols);
+  if (left.cols != right.rows) Rcpp::stop("Factors do not conform.");
+  const Rcpp::NumericMatrix added =
+      plus.isNull() ? Rcpp::NumericMatrix() : Rcpp::NumericMatrix(plus.get());
+  std::optional<View<const double>> start;
+  if (plus.isNotNull()) {
+    const View<const double> given = r::view(added);
+    start = given.rows == 1
+                ? View<const double>{given.data, left.rows, given.cols, 0, 1}
+                : given;
+    if (start->rows != left.rows || start->cols != right.cols)
+      Rcpp::stop("Terms do not conform.");
+  }
+  Team team = r::start(engine);
+  Rcpp::NumericMatrix result = r::new_matrix(left.rows, right.cols);
   arma::mat out = r::over(result);
-  multiply(team, r::view(a), right, out);
+  multiply(team, left, right, out, start);
   return result;
 }
 
-// x + a b
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_add_product(const Rcpp::List& engine,
-                                    const Rcpp::NumericMatrix& x,
-                                    const Rcpp::NumericMatrix& a,
-                                    const Rcpp::NumericMatrix& b) {
-  Team team = r::start(engine);
-  Rcpp::NumericMatrix result = r::new_matrix(x.nrow(), x.ncol());
-  arma::mat out = r::over(result);
-  const View<const double> from = r::view(x);
-  team.for_blocks(
-      from.cols, ceil_div(kPageValues, from.rows), [&](Range cols, size_t) {
-        copy_scaled(from.col_range(cols), 1, writable(out).col_range(cols));
-      });
-  multiply(team, r::view(a), r::view(b), out, true);
-  return result;
+std::vector<double> cpp_column_sds(const Rcpp::List& engine,
+                                   const Rcpp::NumericMatrix& x) {
+  const Team team = r::start(engine);
+  const View<const double> values = r::view(x);
+  std::vector<double> sds(values.cols);
+  for (size_t i = 0; i < values.cols; ++i) {
+    const simd::Moments moments =
+        simd::kernels().doubles.moments(values.at(0, i), values.rows);
+    sds[i] = std::sqrt(std::max(moments.sum_squares, 0.0) /
+                       static_cast<double>(values.rows - 1));
+  }
+  return sds;
 }
 
 // [[Rcpp::export(rng = false)]]

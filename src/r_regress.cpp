@@ -19,16 +19,17 @@ View<float> singles(Rcpp::IntegerMatrix packed) {
 
 }  // namespace
 
+// The regressors are the rows of `x`, or else its columns.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_least_squares(const Rcpp::List& engine,
-                             const Rcpp::NumericMatrix& regressors,
+                             const Rcpp::NumericMatrix& x, bool in_rows,
                              bool intercept) {
   Team team = r::start(engine);
-  Rcpp::NumericMatrix solver =
-      r::new_matrix(regressors.nrow(), regressors.ncol());
+  const View<const double> regressors = in_rows ? r::view(x) : r::view(x).t();
+  Rcpp::NumericMatrix solver = r::new_matrix(regressors.rows, regressors.cols);
   arma::mat out = r::over(solver);
   const std::vector<size_t> faulty =
-      least_squares(team, r::view(regressors), intercept, out);
+      least_squares(team, regressors, intercept, out);
   const Rcpp::IntegerVector collinear(faulty.begin(), faulty.end());
   return Rcpp::List::create(
       Rcpp::Named("solver") = solver,

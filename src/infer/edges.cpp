@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
-#include <numeric>
+#include <utility>
 
 namespace neuroica {
 namespace {
@@ -14,36 +14,37 @@ std::uint32_t bits_of(float value) {
   return bits;
 }
 
-// Highest first, by a radix sort on the bits in which the heights differ.
-void sort_by_height(std::vector<Edge>& edges, std::vector<Edge>& spare) {
-  const size_t n = edges.size();
-  if (n < 48) {
-    return std::sort(edges.begin(), edges.end(),
-                     [](Edge a, Edge b) { return a.height > b.height; });
+// A stable radix sort, highest first, on 16 bits of the heights.
+void sort_by_bits(size_t shift, std::vector<Edge>& edges,
+                  std::vector<Edge>& spare) {
+  const auto digit = [&](const Edge& edge, size_t place) {
+    return (~bits_of(edge.height) >> shift >> (8 * place)) & 0xffU;
+  };
+  std::array<std::array<std::uint32_t, 256>, 2> next{};
+  for (const Edge& edge : edges) {
+    ++next[0][digit(edge, 0)];
+    ++next[1][digit(edge, 1)];
   }
-  std::uint32_t differing = 0;
-  for (const Edge& edge : edges)
-    differing |= bits_of(edge.height) ^ bits_of(edges[0].height);
-  size_t n_bits = 1;
-  while ((differing >> n_bits) != 0) ++n_bits;
-  const size_t digit_bits =
-      ceil_div(n_bits, ceil_div(n_bits, n < 512 ? 8 : 11));
-  const size_t n_digits = size_t{1} << digit_bits;
-  if (spare.size() < n) spare.resize(n);
-  Edge* from = edges.data();
-  Edge* to = spare.data();
-  std::array<std::uint32_t, 2049> next;
-  for (size_t shift = 0; shift < n_bits; shift += digit_bits) {
-    const auto digit = [&](const Edge& edge) {
-      return (~bits_of(edge.height) >> shift) & (n_digits - 1);
-    };
-    std::fill_n(next.begin(), n_digits + 1, 0);
-    for (size_t i = 0; i < n; ++i) ++next[digit(from[i]) + 1];
-    std::partial_sum(next.data(), next.data() + n_digits, next.data());
-    for (size_t i = 0; i < n; ++i) to[next[digit(from[i])]++] = from[i];
-    std::swap(from, to);
+  std::array<std::uint32_t, 2> totals{};
+  for (size_t i = 0; i < 256; ++i) {
+    totals[0] += std::exchange(next[0][i], totals[0]);
+    totals[1] += std::exchange(next[1][i], totals[1]);
   }
-  if (from != edges.data()) std::copy_n(from, n, edges.data());
+  if (spare.size() < edges.size()) spare.resize(edges.size());
+  for (const Edge& edge : edges) spare[next[0][digit(edge, 0)]++] = edge;
+  for (size_t i = 0, n = edges.size(); i < n; ++i)
+    edges[next[1][digit(spare[i], 1)]++] = spare[i];
+}
+
+// Gives up, with false, if the edges were not nearly in order.
+bool sort_by_insertion(std::vector<Edge>& edges) {
+  for (size_t i = 1, swaps = 0, n = edges.size(); i < n; ++i) {
+    for (size_t j = i; j > 0 && edges[j - 1].height < edges[j].height;
+         --j, ++swaps)
+      std::swap(edges[j - 1], edges[j]);
+    if (swaps > 4 * n + 128) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -55,10 +56,9 @@ Edges::Edges(const Lattice& lattice)
       voxel_bands_(lattice.cells.size()),
       padded_bands_(round_up(lattice.n_cells() + 2 * padding_, 8)) {}
 
-void Edges::take_upper_tail(const float* map) {
+void Edges::take_map(const float* map) {
   map_ = map;
   tail_ = 0;
-  listed_ = kTop + 1;
   const size_t n = voxel_bands_.size();
   peaks_ =
       simd::kernels().signed_bands(map, n, kPerUnit, kTop, voxel_bands_.data());
@@ -89,9 +89,9 @@ void Edges::take_upper_tail(const float* map) {
 }
 
 // Cells without a voxel turn between 0 and -1, so they are in no tail.
-void Edges::take_lower_tail() {
-  tail_ = 1;
+void Edges::begin_tail(size_t tail) {
   listed_ = kTop + 1;
+  if (std::exchange(tail_, tail) == tail) return;
   std::int8_t* const end = padded_bands_.data() + padded_bands_.size();
   for (std::int8_t* at = padded_bands_.data(); at != end; at += 8) {
     std::uint64_t bands = 0;
@@ -117,17 +117,31 @@ void Edges::list_down_to(size_t band) {
           found.data());
       for (size_t i = 0; i < n; ++i) {
         const std::uint32_t at = found[i];
-        bands_[std::min(bands[at], bands[at + step])].emplace_back().voxels = {
-            voxels[at], voxels[at + step]};
+        const std::array<std::uint32_t, 2> ends{voxels[at], voxels[at + step]};
+        const float a = std::abs(map_[ends[0]]);
+        const float b = std::abs(map_[ends[1]]);
+        bands_[std::min(bands[at], bands[at + step])].emplace_back() = {
+            a < b ? a : b, a > b ? a : b, ends};
       }
     }
   }
   listed_ = band;
 }
 
+// The first 16 bits in which the heights differ nearly always suffice.
 void Edges::sort(size_t band) {
-  for (Edge& edge : bands_[band]) edge.height = height(edge.voxels);
-  sort_by_height(bands_[band], spare_);
+  std::vector<Edge>& edges = bands_[band];
+  if (edges.size() > 16) {
+    std::uint32_t differing = 0;
+    for (const Edge& edge : edges)
+      differing |= bits_of(edge.height) ^ bits_of(edges[0].height);
+    size_t shift = 0;
+    while ((differing >> shift) > 0xffffU) ++shift;
+    sort_by_bits(shift, edges, spare_);
+  }
+  if (sort_by_insertion(edges)) return;
+  sort_by_bits(0, edges, spare_);
+  sort_by_bits(16, edges, spare_);
 }
 
 }  // namespace neuroica

@@ -12,7 +12,8 @@ namespace neuroica {
 
 // Two voxels that touch. Their clusters are one below the lower's height.
 struct Edge {
-  float height;  // set by Edges::sort()
+  float height;
+  float summit;  // the higher voxel's
   std::array<std::uint32_t, 2> voxels;
 };
 
@@ -31,14 +32,12 @@ class Edges {
 
   explicit Edges(const Lattice& lattice);
 
-  // These two begin a tail, with no band listed.
-  void take_upper_tail(const float* map);
-  void take_lower_tail();
+  void take_map(const float* map);
+  // Of the upper tail, 0, or the lower.
+  float peak(size_t tail) const { return peaks_[tail]; }
+  // No band is listed yet.
+  void begin_tail(size_t tail);
 
-  float height(std::uint32_t voxel) const { return std::abs(map_[voxel]); }
-  float height(std::array<std::uint32_t, 2> voxels) const {
-    return std::min(height(voxels[0]), height(voxels[1]));
-  }
   float peak() const { return peaks_[tail_]; }
   size_t n_voxels(size_t band) const { return counts_[tail_][band]; }
 

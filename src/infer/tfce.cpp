@@ -14,8 +14,8 @@ double area_below(double height) {
 // Merges are numbered from 1. Number 0 stands for any voxel that is alone.
 struct Merge {
   std::uint32_t size;
-  std::array<std::uint32_t, 2> parts;   // each side's last merge
-  std::array<std::uint32_t, 2> voxels;  // that touch
+  std::array<std::uint32_t, 2> parts;  // each side's last merge
+  std::uint32_t edge;                  // its place in its band
 };
 
 // After a merge all a cluster's voxels gain the same: the root of its size for
@@ -64,10 +64,13 @@ class Tfce final : public Enhancer {
 
   template <typename Visit>
   void for_each_tail(const float* map, Visit visit) {
-    edges_.take_upper_tail(map);
+    edges_.take_map(map);
+    // The higher peak more likely wins, and then the other tail ends sooner.
+    const size_t first = both_tails_ && edges_.peak(1) > edges_.peak(0) ? 1 : 0;
+    edges_.begin_tail(first);
     visit();
     if (!both_tails_) return;
-    edges_.take_lower_tail();
+    edges_.begin_tail(1 - first);
     visit();
   }
 
@@ -97,16 +100,21 @@ class Tfce final : public Enhancer {
   void add_cluster_gains(std::vector<double>& scores) {
     begin_sweep();
     edges_.list_down_to(1);
-    for (size_t band = Edges::kTop; band > 0; --band) descend(band, false);
+    std::vector<const Edge*> edges(1);
+    for (size_t band = Edges::kTop; band > 0; --band) {
+      descend(band, false);
+      for (size_t i = edges.size(); i <= n_merges_; ++i)
+        edges.push_back(&edges_.in(band)[merges_[i].edge]);
+    }
     std::vector<double> later_gains(n_merges_ + 1);
     std::vector<double> end_areas(n_merges_ + 1);
     for (size_t i = n_merges_; i > 0; --i) {
       const Merge& merge = merges_[i];
-      const double area = area_below(edges_.height(merge.voxels));
+      const double area = area_below(edges[i]->height);
       const double gain =
           later_gains[i] + (growths_[i].rate - 1) * (area - end_areas[i]);
       for (size_t side = 0; side < 2; ++side) {
-        if (merge.parts[side] == 0) scores[merge.voxels[side]] += gain;
+        if (merge.parts[side] == 0) scores[edges[i]->voxels[side]] += gain;
         later_gains[merge.parts[side]] = gain;
         end_areas[merge.parts[side]] = area;
       }
@@ -127,12 +135,11 @@ class Tfce final : public Enhancer {
         static_cast<float>(rounded ? Edges::lower_end(band + 1) : 0);
     for (size_t i = first; i <= n_merges_; ++i) {
       const Merge& merge = merges_[i];
-      const float a = edges_.height(merge.voxels[0]);
-      const float b = edges_.height(merge.voxels[1]);
-      const double area = area_below(std::max(std::min(a, b), top));
+      const Edge& edge = edges_.in(band)[merge.edge];
+      const double area = area_below(std::max(edge.height, top));
       const double best = std::max(std::max(growths_[merge.parts[0]].at(area),
                                             growths_[merge.parts[1]].at(area)),
-                                   area_below(std::max(a, b)) - area);
+                                   area_below(edge.summit) - area);
       const double rate = std::sqrt(static_cast<double>(merge.size));
       growths_[i] = {best + rate * area, rate};
     }
@@ -142,14 +149,15 @@ class Tfce final : public Enhancer {
   __attribute__((noinline)) void join(const std::vector<Edge>& edges) {
     size_t n_merges = n_merges_;
     Merge* const merges = merges_.data();
-    for (const Edge edge : edges) {
+    for (std::uint32_t i = 0, n = edges.size(); i < n; ++i) {
+      const Edge edge = edges[i];
       const Clusters::Voxel a = clusters_.root(edge.voxels[0]);
       const Clusters::Voxel b = clusters_.root(edge.voxels[1]);
       if (a == b) continue;
       const std::uint32_t size_a = merges[clusters_.tag(a)].size;
       const std::uint32_t size_b = merges[clusters_.tag(b)].size;
       merges[++n_merges] = {
-          size_a + size_b, {clusters_.tag(a), clusters_.tag(b)}, edge.voxels};
+          size_a + size_b, {clusters_.tag(a), clusters_.tag(b)}, i};
       // The larger side keeps its root. A comparison would become a branch.
       const Clusters::Voxel kept = a ^ ((a ^ b) & -((size_a - size_b) >> 31U));
       clusters_.attach(a ^ b ^ kept, kept);

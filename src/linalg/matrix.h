@@ -39,6 +39,11 @@ void copy_scaled(View<From> from, double scale, View<To> to) {
       vectorised(from.at(0, col), to.rows, 0, scale, nullptr, to.at(0, col));
       continue;
     }
+    if (from.row_step == 0 && to.row_step == 1) {
+      std::fill_n(to.at(0, col), to.rows,
+                  static_cast<To>(*from.at(0, col) * scale));
+      continue;
+    }
     for (size_t row = 0; row < to.rows; ++row) {
       *to.at(row, col) = static_cast<To>(*from.at(row, col) * scale);
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "base/buffer.h"
 #include "base/team.h"
 #include "linalg/matrix.h"
@@ -22,8 +24,8 @@ class Multiplier {
 // BLAS.
 arma::mat multiply(Team& team, View<const double> a, View<const double> b);
 
-// c = a b, or with `accumulate` c += a b.
+// c = a b + start. The start may repeat a row or a column, by a step of 0.
 void multiply(Team& team, View<const double> a, View<const double> b,
-              arma::mat& c, bool accumulate = false);
+              arma::mat& c, std::optional<View<const double>> start = {});
 
 }  // namespace neuroica

@@ -79,9 +79,17 @@ class Rows {
     const auto subtract = simd::kernels().doubles.to_double;
     size_t row = 0;
     for (const View<const double>& set : sets_) {
+      const bool is_transposed = set.row_step != 1;
+      if (is_transposed) {
+        copy_scaled(set.col_range(cols), 1,
+                    writable(block)
+                        .row_range({row, row + set.rows})
+                        .col_range({0, cols.size()}));
+      }
       for (size_t col = 0; col < cols.size(); ++col) {
-        subtract(set.at(0, cols.begin + col), set.rows, 0, 1, &means_[row],
-                 &block.at(row, col));
+        double* out = &block.at(row, col);
+        subtract(is_transposed ? out : set.at(0, cols.begin + col), set.rows, 0,
+                 1, &means_[row], out);
       }
       row += set.rows;
     }

@@ -9,8 +9,6 @@
 
 namespace neuroica {
 
-// The matrices here are stored by columns.
-
 // Each row of the sets, one set below another, against each. A constant row
 // gives NaN.
 arma::mat correlate_rows(Team& team, std::vector<View<const double>> sets);

@@ -22,6 +22,25 @@ with_spectrum <- function(rows, cols, d) {
   u %*% (d * t(qr.Q(qr(normals(cols, length(d))))))
 }
 
+test_that("a data frame of any kind of numbers is its matrix", {
+  set.seed(1)
+  frame <- data.frame(
+    a = 1:9,
+    b = stats::rnorm(9),
+    c = sample(9),
+    row.names = letters[1:9]
+  )
+  fit <- fit_pca(frame, 2)
+  expect_identical(fit$maps, fit_pca(as.matrix(frame), 2)$maps)
+  expect_identical(denoise(frame, fit, NULL), as.matrix(frame))
+  frame$c <- I(frame$c)
+  expect_identical(fit_pca(frame, 2)$maps, fit$maps)
+  frame$a[3] <- NA
+  expect_refusal(fit_pca(frame[1:2], 1), "NA, in row 3")
+  frame$a <- factor(1:9)
+  expect_refusal(fit_pca(frame, 1), "only numbers")
+})
+
 test_that("PCA is the SVD of the centred data, at any shape", {
   withr::local_seed(1)
   shapes <- c(

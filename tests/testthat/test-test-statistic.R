@@ -204,6 +204,22 @@ test_that("TFCE is exact for many voxels and for ties", {
   expect_close(log1p(found), log1p(expected), 1e-3)
 })
 
+test_that("TFCE orders close heights beside a huge one", {
+  set.seed(2)
+  # Each column's t is its mean times the root of 7.
+  means <- c(2 + stats::runif(800) / 500, 0, 3000)
+  y <- outer(rep(c(-1, 1), 4), means, `+`)
+  heights <- sort(unique(means)) * sqrt(7)
+  expected <- 0
+  for (i in seq_along(heights)[-1]) {
+    runs <- rle(means * sqrt(7) >= heights[i])
+    extent <- rep(runs$lengths * runs$values, runs$lengths)
+    expected <- expected + sqrt(extent) * diff(heights[i - 1:0]^3) / 3
+  }
+  found <- statistics(y, ~1, mask = all_voxels(802, 1, 1), what = "score")
+  expect_close(diff(found[1:800]), diff(expected[1:800]), 1e-3)
+})
+
 test_that("TFCE is exact on smooth, noisy and tied maps, for any neighbours", {
   set.seed(3)
   places <- as.matrix(expand.grid(1:7, 1:6, 1:5))

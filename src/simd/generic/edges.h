@@ -81,12 +81,22 @@ NEUROICA_INLINE std::uint64_t lane_bits(V holds) {
   return bits;
 }
 
+NEUROICA_INLINE auto any_reaches(const std::int8_t* at, std::int8_t band) {
+  Bytes highest = lower_of(at, 0, 0);
+  NEUROICA_UNROLL
+  for (size_t i = kByteLanes; i < kEdgeGroup; i += kByteLanes)
+    highest = larger(highest, lower_of(at + i, 0, 0));
+  return highest >= band;
+}
+
 inline size_t find_edges(const EdgeSearch& search, std::uint32_t* cells) {
   constexpr size_t kParts = kEdgeGroup / kByteLanes;
   const EdgeSearch s = search;
   size_t count = 0;
   for (size_t first = 0; first < s.n; first += kEdgeGroup) {
     const std::int8_t* at = s.bands + first;
+    // Much of the lattice lies outside the brain, or below the bands.
+    if (lane_bits(any_reaches(at, s.low)) == 0) continue;
     // An edge is wanted unless its band is below this.
     Bytes least[kParts];
     NEUROICA_UNROLL
