@@ -25,9 +25,13 @@
 .onLoad <- function(libname, pkgname) {
   # Asking these takes longer than a small fit, so it is done once.
   session$threads <- unname(parallelly::availableCores())
-  session$instruction_sets <- cpp_instruction_sets()
-  session$inflater <- cpp_inflater()
-  session$memory <- cpp_system_memory()
+  delayedAssign(
+    "instruction_sets",
+    cpp_instruction_sets(),
+    assign.env = session
+  )
+  delayedAssign("inflater", cpp_inflater(), assign.env = session)
+  delayedAssign("memory", cpp_system_memory(), assign.env = session)
   session$versions <- c(
     neuroica = unname(getNamespaceVersion(pkgname)),
     R = as.character(getRversion())

@@ -1,6 +1,7 @@
 // The kernels against plain loops, for processors that R does not run on here.
 // tools/cross.R builds and runs it. The tests in R go further.
 
+#include <algorithm>
 #include <cmath>
 #include <cstdio>
 
@@ -39,9 +40,9 @@ class Check {
 template <typename T>
 std::vector<T> normals(size_t n) {
   static Random random(1);
-  std::vector<T> values(n);
-  for (T& value : values) value = static_cast<T>(random.normal());
-  return values;
+  std::vector<double> values(n);
+  random.fill_normal(values.data(), n);
+  return {values.begin(), values.end()};
 }
 
 template <typename T>
@@ -164,20 +165,42 @@ void test_reductions() {
   const std::vector<double> a = normals<double>(kSize);
   std::vector<double> b(kSize, 1);
   kernels().add_scaled(2, a.data(), b.data(), kSize - 1);
-  std::vector<std::uint8_t> slots(kSize);
-  kernels().band_slots(x.data(), kSize - 1, 2, 4, slots.data());
   Check check("reductions", 1e-12);
   float largest = 0;
   double dot = 0;
   for (size_t i = 0; i + 1 < kSize; ++i) {
     check(counts[i], std::abs(x[i]) >= 1 ? 1 : 0);
-    check(slots[i],
-          std::min(std::floor(2.0 * std::abs(x[i])), 3.0) + (x[i] < 0 ? 4 : 0));
     largest = std::max(largest, std::abs(x[i]));
     dot += a[i] * (1 + 2 * a[i]);
   }
   check(kernels().largest(x.data(), kSize - 1, true), largest);
   check(kernels().dot(a.data(), b.data(), kSize - 1), dot);
+}
+
+void test_edges() {
+  constexpr size_t kCells = 2 * kEdgeGroup;
+  const std::vector<float> x = normals<float>(kCells + 9);
+  std::vector<std::int8_t> bands(x.size());
+  const auto peaks =
+      kernels().signed_bands(x.data(), x.size(), 4, 8, bands.data());
+  Check check("edges", 1e-12);
+  check(peaks[0], *std::max_element(x.begin(), x.end()));
+  check(peaks[1], -*std::min_element(x.begin(), x.end()));
+  for (size_t i = 0; i < x.size(); ++i) {
+    const double band = 1 + std::min(std::floor(4.0 * std::abs(x[i])), 7.0);
+    check(bands[i], x[i] < 0 ? -1 - band : band);
+  }
+  const Detour detour{1, 8};
+  std::vector<std::uint32_t> cells(kCells + 1);
+  const size_t n = kernels().find_edges(
+      {bands.data(), kCells, 7, &detour, 1, 1, 5}, cells.data());
+  size_t wanted = 0;
+  for (std::uint32_t i = 0; i < kCells; ++i) {
+    const std::int8_t own = std::min(bands[i], bands[i + 7]);
+    if (own >= 1 && own < 5 && std::min(bands[i + 1], bands[i + 8]) <= own)
+      check(cells[wanted++], i);
+  }
+  check(static_cast<double>(n), static_cast<double>(wanted));
 }
 
 // With v = w = 0 a step only adds its column's part of the symmetric product.
@@ -216,6 +239,7 @@ int main() {
     test_typed<double>(1e-12);
     test_ica();
     test_reductions();
+    test_edges();
     test_reflection();
   }
   std::printf("%d kernel checks hold, %d do not\n", n_passed, n_failed);
