@@ -1,6 +1,6 @@
 # The report's figures. Pictures and series, of which it has some for every
-# component, are drawn with grid: ggplot2 would take ten times as long. Sizes
-# are in inches.
+# component, are drawn with grid: ggplot2 would take several times as long.
+# Sizes are in inches.
 
 figure_width <- 7.5
 
@@ -109,7 +109,8 @@ draw_figure <- function(figure) {
 # they lie.
 axis_marks <- function(limits, n) {
   marks <- pretty(limits, n)
-  marks <- marks[marks >= limits[1] & marks <= limits[2]]
+  inside <- marks >= limits[1] & marks <= limits[2]
+  marks <- if (any(inside)) marks[inside] else mean(limits)
   list(
     labels = format(marks, trim = TRUE),
     at = (marks - limits[1]) / diff(limits)
