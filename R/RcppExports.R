@@ -101,6 +101,10 @@ cpp_maps_on_grid <- function(engine, maps, voxels, grid_size, outside) {
     .Call(`_neuroica_cpp_maps_on_grid`, engine, maps, voxels, grid_size, outside)
 }
 
+cpp_times_decay <- function(rate, times, x) {
+    .Call(`_neuroica_cpp_times_decay`, rate, times, x)
+}
+
 cpp_least_squares <- function(engine, x, in_rows, intercept) {
     .Call(`_neuroica_cpp_least_squares`, engine, x, in_rows, intercept)
 }
@@ -167,5 +171,9 @@ cpp_run_baseline <- function(pointer, voxels) {
 
 cpp_run_values <- function(pointer, voxels, gain) {
     .Call(`_neuroica_cpp_run_values`, pointer, voxels, gain)
+}
+
+cpp_run_noise <- function(pointer, voxels) {
+    .Call(`_neuroica_cpp_run_noise`, pointer, voxels)
 }
 

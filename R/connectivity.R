@@ -27,20 +27,26 @@ connectivity <- function(x, method = c("correlation", "partial"), ridge = 0.1) {
   if (x$k < 2) {
     abort_input("Connectivity needs at least 2 networks.")
   }
-  z <- lapply(x$time_courses, function(courses) {
-    r <- stats::cov2cor(cross(centre_columns(courses)))
-    if (method == "partial") {
-      r <- -stats::cov2cor(solve(r + diag(ridge, x$k)))
-    }
-    atanh(r[lower.tri(r)])
-  })
+  ridge <- if (method == "partial") ridge
+  r <- lapply(x$time_courses, \(run) stats::cov2cor(cross(centre_columns(run))))
+  z <- lapply(r, fisher_z, ridge)
   new_subject_result(
     "neuroica_connectivity",
     x,
     z = average_runs(do.call(rbind, z), x$runs$freedom, x$runs),
     method = method,
-    ridge = if (method == "partial") ridge
+    ridge = ridge,
+    mean_r = Reduce(`+`, r) / length(r),
+    moments = x$moments
   )
+}
+
+# Of each edge's correlation, or with a `ridge` its partial correlation.
+fisher_z <- function(r, ridge) {
+  if (!is.null(ridge)) {
+    r <- -stats::cov2cor(solve(r + diag(ridge, nrow(r))))
+  }
+  atanh(r[lower.tri(r)])
 }
 
 # The pairs of components, in the order of the columns of `z`.
@@ -54,8 +60,10 @@ edge_features <- function(x, chosen) {
   if (!any(kept)) {
     abort_input("A connection needs two {.arg components}.")
   }
+  offsets <- edge_offsets(x)
   list(
-    values = x$z[, kept, drop = FALSE],
+    values = (x$z - (offsets %||% 0))[, kept, drop = FALSE],
+    is_evened = !is.null(offsets),
     table = new_table(
       component = x$components[pairs[kept, 1]],
       feature = paste("with", x$components[pairs[kept, 2]])

@@ -75,7 +75,7 @@ removal <- function(courses, label, freedom, remove, aggressive) {
   solver <- course_solver(
     own,
     label,
-    stats::setNames(1 / column_sds(own), fitted)
+    stats::setNames(rep(1, ncol(own)), fitted)
   )
   list(
     basis = centre_columns(courses[, remove, drop = FALSE]),

@@ -4,8 +4,8 @@
 #' far from Gaussian and like that map. Unlike dual regression it seeks
 #' independence in each subject, so it follows networks that have moved.
 #'
-#' A subject's runs within a session are concatenated and reduced to three times
-#' as many principal components as there are references, or to 60 if that is
+#' A subject's runs within a session are weighted by their noise, concatenated and
+#' reduced to three times as many principal components as there are references, or to 60 if that is
 #' more. Independence has a weight of 0.8 in the objective, and the correlation
 #' with the reference 0.2. The time courses are each volume regressed on the
 #' subject's own maps.
@@ -25,7 +25,7 @@
 #' subjects <- guided_ica(lab$subjects, lab$maps)
 #' match_components(spatial_maps(subjects, subject = 6), lab$subject_maps[[6]])
 guided_ica <- function(x, reference, normalize = TRUE) {
-  subject_networks(x, reference, "reference", normalize, "guided")
+  subject_networks(x, reference, "reference", normalize, "guided", FALSE)
 }
 
 # As regress_subjects(), which has the meaning of the arguments.
@@ -51,7 +51,7 @@ guide_subject <- function(part, references, normalize) {
   k <- nrow(references)
   sources <- core_fit(
     cpp_guided_sources,
-    study_data(part),
+    study_data(with_run_weights(part)),
     references,
     k = max(3 * k, 60)
   )
@@ -60,7 +60,7 @@ guide_subject <- function(part, references, normalize) {
   solver <- list(
     voxels = used_voxels(part$space),
     matrix = rbind(
-      map_solver(sources, NULL, TRUE, run_labels(part)[1]),
+      map_solver(sources, NULL, "volume", run_labels(part)[1]),
       1 / ncol(sources)
     ),
     names = if (!is.null(rownames(sources))) c(rownames(sources), "")

@@ -2,7 +2,7 @@
 #'
 #' Splits the subjects into random halves, runs [group_ica()] on each, and pairs
 #' both halves' components with those of the whole study. A component's
-#' reproducibility is the correlation between its two versions, averaged over
+#' reproducibility is the correlation between its two z maps, averaged over
 #' the splits. A subject's runs and sessions stay together.
 #'
 #' @inheritParams fit_ica
@@ -32,23 +32,19 @@ reproducibility <- function(x, k = NULL, n_splits = 5, ..., seed = NULL) {
   if (fit$options$domain != "spatial") {
     abort_input("Only spatial ICA has maps that other subjects can repeat.")
   }
-  whole <- maps_on(fit, study$space, "k")
+  # Raw weights would be compared mostly at the noisiest voxels.
+  compared <- \(fit) z_maps(fit) %||% fit$maps
+  whole <- fit_rows_on(compared(fit), fit, study$space, "`k`")
   options <- replace(fit$options, "seed", seed)
   agreement <- vapply(
     cli::cli_progress_along(seq_len(n_splits), "Fitting halves"),
     function(split) {
       sides <- rank(cpp_normal_matrix(max(subjects), 1, seed, split)) %% 2
       halves <- lapply(0:1, function(side) {
-        half <- run_ica(
-          study_part(study, which(sides[subjects] == side)),
-          fit$k,
-          options
-        )
-        pairs <- match_components(
-          whole[, study$space$used, drop = FALSE],
-          half$maps
-        )
-        half$maps[pairs$reference, , drop = FALSE]
+        part <- study_part(study, which(sides[subjects] == side))
+        half <- compared(run_ica(part, fit$k, options))
+        pairs <- match_components(whole[, study$space$used, drop = FALSE], half)
+        half[pairs$reference, , drop = FALSE]
       })
       r <- core(cpp_correlate_rows, halves[[1]], halves[[2]])
       abs(r[cbind(seq_len(fit$k), fit$k + seq_len(fit$k))])

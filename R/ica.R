@@ -2,11 +2,20 @@
 #'
 #' `fit_ica()` reduces the data to `k` principal components and rotates these to
 #' be as far from Gaussian as possible. `group_ica()` does
-#' so for runs concatenated in time, with voxels weighted by their noise.
+#' so for runs concatenated in time, with runs and voxels weighted by their
+#' noise.
 #'
-#' Time courses have unit standard deviation. Maps are the data regressed on
-#' them, so they are in the data's unit, and time courses times maps give the
-#' reduced data. Components come in order of variance, with positive skew.
+#' Time courses have unit standard deviation, over the degrees of freedom that
+#' cleaning left. Maps are the data regressed on them, so they are in the data's
+#' unit, and time courses times maps give the reduced data. Components come in
+#' order of variance. Each is turned so that its z map has positive skew, or in
+#' temporal ICA its time course.
+#'
+#' @section Weights of runs:
+#' Unless `scale` is `"none"`, each run is first divided by its level of noise,
+#' the standard deviation of its median voxel. So one noisy run cannot take the
+#' components, and it counts for less in the maps and in the shares of variance.
+#' Its time courses are still on its own data's scale.
 #'
 #' @section Starts and stability:
 #' FastICA can converge to a blend of two sources. So each fit tries every pair
@@ -16,9 +25,11 @@
 #' With two or more `restarts`, each first fits a random half of the samples,
 #' taken in blocks of neighbours, and then continues on all of them. The result
 #' is the converged fit with the highest objective. A component's `stability` is
-#' the correlation between its versions from complementary halves: near 1 for a
-#' real source, and around 0.5 or less for noise at `k` of 10 or more. Chance is
-#' higher at a smaller `k`. One start gives no stability.
+#' the correlation between its whitened mixing vectors from complementary
+#' halves: near 1 for a real source, and around 0.5 or less for noise at `k` of
+#' 10 or more. Chance is higher at a smaller `k`. A component that lies almost
+#' wholly in one half, such as one noisy voxel, has not repeated, and scores
+#' low. One start gives no stability.
 #'
 #' Nearly Gaussian components can keep FastICA's fixed point from settling. When
 #' it stalls, a line-searched quasi-Newton method (Picard-O) continues with the
@@ -119,6 +130,7 @@ fit_ica <- function(
     k_was_chosen = is.null(k),
     variance = fit$variance,
     stability = split_half_stability(fit$rotation, fit$halves),
+    run_weights = fit$run_weights,
     noise = fit$noise,
     error_factors = fit$error_factors,
     objective = fit$objective,
@@ -129,20 +141,30 @@ fit_ica <- function(
 }
 
 chosen_k <- function(study, seed) {
-  k <- count_above_edge(study, seed)$k
-  if (k == 0) {
+  count <- count_above_edge(with_run_weights(study), seed)
+  if (count$k == 0) {
     abort_input(c(
       "No component stands out from the noise, so there is nothing to unmix.",
       i = "See {.fn choose_k}. To fit some anyway, give {.arg k}."
     ))
   }
-  inform_user(c(i = "Using k = {k}, the number that stand out from the noise."))
-  k
+  inform_user(c(
+    i = if (count$k == count$n_above) {
+      "Using k = {count$k}, the number that stand out from the noise."
+    } else {
+      "Using k = {count$k} of the {count$n_above} that stand out from the noise,
+       {count$limit}."
+    }
+  ))
+  count$k
 }
 
 run_ica <- function(study, k, options) {
   few_voxels <- length(study$space$used) < sum(study$runs$n_kept) / 2
-  core_fit(
+  if (options$scale != "none") {
+    study <- with_run_weights(study)
+  }
+  fit <- core_fit(
     cpp_fit_ica,
     study_data(study),
     options,
@@ -151,6 +173,31 @@ run_ica <- function(study, k, options) {
       'To separate mixed recordings, use {.code domain = "temporal"}.'
     }
   )
+  on_data_scale(fit, study)
+}
+
+# The core's time courses are those of the weighted runs, and their standard
+# deviation counts every volume as a degree of freedom.
+on_data_scale <- function(fit, study) {
+  runs <- study$runs
+  fit$run_weights <- study$run_weights %||% rep(1, nrow(runs))
+  lost <- sum(runs$n_kept - 1 - runs$freedom)
+  if (lost == 0 && all(fit$run_weights == 1)) {
+    return(fit)
+  }
+  courses <- fit$time_courses / rep(fit$run_weights, runs$n_kept)
+  sizes <- course_amplitudes(courses, nrow(courses) - 1 - lost)
+  fit$time_courses <- courses / rep(sizes, each = nrow(courses))
+  fit$maps <- fit$maps * sizes
+  fit$error_factors <- fit$error_factors * sizes
+  fit
+}
+
+# Components x used voxels, or NULL if the components leave no residuals.
+z_maps <- function(fit) {
+  if (length(fit[["noise"]]) > 0) {
+    fit$maps / outer(fit$error_factors, fit$noise)
+  }
 }
 
 ica_methods <- c(
@@ -169,8 +216,7 @@ group_ica <- function(x, k = NULL, scale = "noise", ...) {
   fit
 }
 
-# The samples are white and the rows have unit length, so the product of two
-# rows is the correlation of their sources over all samples.
+# `halves` are mixing vectors, as src/ica/restarts.h describes them.
 split_half_stability <- function(rotation, halves) {
   n_splits <- length(halves) %/% 2
   if (n_splits == 0) {
@@ -181,7 +227,12 @@ split_half_stability <- function(rotation, halves) {
     half[best_pairs(r)[, 2], , drop = FALSE]
   })
   agreement <- lapply(seq_len(n_splits), function(split) {
-    abs(rowSums(matched[[2 * split - 1]] * matched[[2 * split]]))
+    one <- matched[[2 * split - 1]]
+    other <- matched[[2 * split]]
+    # The lengths' product is 1 for a source that the halves share evenly, and a
+    # half where one holds 7% of it. Below that the correlation is discounted.
+    lengths <- sqrt(rowSums(one^2) * rowSums(other^2))
+    abs(rowSums(one * other)) / pmax(lengths, 0.5)
   })
   pmin(Reduce(`+`, agreement) / n_splits, 1)
 }

@@ -1,16 +1,20 @@
 #' Count the components that stand out from noise
 #'
+#' Several runs are first brought to one level of noise, as in [group_ica()].
+#'
 #' @section Correlated noise:
 #' The default allows for noise that is smooth in space, autocorrelated in time
 #' and unequal between voxels. Voxels are scaled to one noise variance. Each run
 #' is whitened in time by an autocovariance that is fitted to what cleaning and
 #' the run's own components leave. The eigenvalues of such noise rise to an edge
-#' along a curve of known form. `k` is the last component that lies above the
-#' edge that the eigenvalues after it lead to, by more than chance allows.
+#' along a curve of known form. A component counts if it lies above the edge
+#' that the eigenvalues after it lead to, by more than chance allows. The count
+#' ends where two in a row fail, unless a later one passes by twice the margin.
 #'
 #' A group of over 1,000 volumes in all is tested on 1,000 random directions in
 #' time, shared evenly between its runs. Beyond that size, more runs do not
-#' reveal weaker components. `k` is at most half the degrees of freedom.
+#' reveal weaker components. `k` is at most half the median run's degrees of
+#' freedom, and less than any run's, so that [dual_regression()] can carry it.
 #'
 #' Real images hold ever weaker structure, with no gap before the noise. There
 #' `k` counts what clearly stands out, and a larger `k` splits networks further.
@@ -27,7 +31,8 @@
 #'   a component in such noise is `1 / (n_perm + 1)`.
 #' @param seed A whole number, which leaves R's generator alone. `NULL` draws
 #'   one from R's generator, so that [set.seed()] works. The result records it.
-#' @return A `neuroica_k`, with the count `k`, the `spectrum` that was tested as
+#' @return A `neuroica_k`, with the count `k`, the count `n_above` the noise
+#'   before that limit, the `spectrum` that was tested as
 #'   shares of its variance, and the `null` share that each rank had to exceed.
 #'   For white noise `shuffled` has each shuffle's spectrum. For comparison,
 #'   `rules` has the counts by simpler rules on the plain spectrum: the `elbow`,
@@ -45,7 +50,7 @@ choose_k <- function(
   noise <- check_choice(noise, c("correlated", "white"), "noise")
   n_perm <- check_count(n_perm, "n_perm", max = 1e5)
   seed <- resolve_seed(seed)
-  study <- as_study(x)
+  study <- with_run_weights(as_study(x))
   found <- if (noise == "white") {
     count_by_shuffles(study, n_perm, seed)
   } else {
@@ -56,6 +61,8 @@ choose_k <- function(
     "neuroica_k",
     study,
     k = found$k,
+    n_above = found$n_above %||% found$k,
+    limit = found$limit,
     spectrum = found$spectrum,
     null = found$null,
     shuffled = found$shuffled,
@@ -81,7 +88,7 @@ count_by_shuffles <- function(study, n_perm, seed) {
 count_above_edge <- function(study, seed) {
   spectrum <- noise_spectrum(study, seed)
   if (length(spectrum) >= 2 * least_bulk) {
-    return(above_edge(spectrum))
+    return(carried_count(above_edge(spectrum), study))
   }
   if (
     length(spectrum) >= min(sum(study$runs$freedom), length(study$space$used))
@@ -93,7 +100,29 @@ count_above_edge <- function(study, seed) {
     ))
   }
   # Data of so low a rank have no noise.
-  list(k = length(spectrum), spectrum = spectrum, null = 0 * spectrum)
+  n <- length(spectrum)
+  list(k = n, n_above = n, spectrum = spectrum, null = 0 * spectrum)
+}
+
+# A group may show more components than one of its runs can hold. Stage 2 of dual
+# regression fits k time courses to each run, and with k at half the degrees of
+# freedom the maps' variance has doubled. The `limit` says what held `k` down.
+carried_count <- function(count, study) {
+  freedom <- study$runs$freedom
+  bounds <- pmax(c(floor(stats::median(freedom) / 2), min(freedom) - 1), 1)
+  count$n_above <- count$k
+  if (min(bounds) < count$k) {
+    count$k <- as.integer(min(bounds))
+    count$limit <- c(
+      "as dual regression needs two degrees of freedom in a run for each",
+      sprintf(
+        "as dual regression can fit no more to run %d, of %s",
+        which.min(freedom),
+        study$runs$subject[which.min(freedom)]
+      )
+    )[which.min(bounds)]
+  }
+  count
 }
 
 simple_rules <- function(spectrum) {

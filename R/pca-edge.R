@@ -18,7 +18,7 @@ semicircle <- local({
 })
 
 # What an eigenvalue must exceed to stand out from the `bulk` below it: a strict
-# limit, and a lenient one.
+# limit, a lenient one, and a decisive one.
 edge_limits <- function(bulk) {
   m <- length(bulk)
   x <- semicircle[ceiling((seq_len(m) - 0.5) / m * length(semicircle))] - 1
@@ -37,24 +37,35 @@ edge_limits <- function(bulk) {
   middle <- ceiling(0.1 * m):floor(0.9 * m)
   line <- stats::.lm.fit(cbind(1, x[middle]), y[middle])$coefficients
   margins <- c(0.25, 0.12) + c(2 + 40 / m, 1.5) * chance
-  exp(pmin(after_gap, line[1] + line[2] * margins))
+  limits <- pmin(after_gap, line[1] + line[2] * margins)
+  exp(c(limits, limits[1] + line[2] * (2 + 40 / m) * chance))
 }
 
 # The strict limit decides whether there is any component. Given one, missing
-# others costs more than one too many, and the lenient limit counts them.
+# others costs more than one too many, and the lenient limit counts them. Among
+# the many ranks deep in the noise one may pass by chance, so the count goes on
+# from the last decisive rank only until two in a row have failed.
 above_edge <- function(spectrum) {
   n <- length(spectrum)
   ranks <- seq_len(max(min(n %/% 2, n - least_bulk), 0))
   limits <- vapply(
     ranks,
     \(rank) edge_limits(spectrum[-seq_len(rank)]),
-    numeric(2)
+    c(strict = 0, lenient = 0, decisive = 0)
   )
-  exceeds <- \(row) spectrum[ranks] > limits[row, ] * (1 + 1e-5)
-  row <- if (any(exceeds(1))) 2 else 1
-  k <- max(0L, which(exceeds(row)))
-  null <- limits[row, ][seq_len(n)]
+  exceeds <- \(limit) spectrum[ranks] > limits[limit, ] * (1 + 1e-5)
+  lenient <- which(exceeds("lenient"))
+  k <- max(0L, which(exceeds("decisive")))
+  for (rank in lenient) {
+    if (rank <= k + 2) k <- max(k, rank)
+  }
+  # Noise seldom passes even the lenient limit three times running.
+  is_found <- any(exceeds("strict")[seq_len(k)]) || all(1:3 %in% lenient)
+  k <- if (is_found) k else 0L
+  null <- unname(limits[if (is_found) "lenient" else "strict", ][seq_len(n)])
   # Components before the last are judged against the same noise.
   null[seq_len(k)] <- null[k]
+  later <- ranks[ranks > k + 2]
+  null[later] <- limits["decisive", later]
   list(k = k, spectrum = spectrum, null = null)
 }

@@ -20,7 +20,8 @@
 #'   (`"none"`), its standard deviation (`"sd"`), or its residual standard
 #'   deviation after `k` principal components (`"noise"`). The last is held at a
 #'   tenth of its median or more, so that a nearly constant voxel cannot
-#'   dominate. Maps are multiplied back to the data's scale.
+#'   dominate, and a voxel that is a component all by itself counts as noise.
+#'   Maps are multiplied back to the data's scale.
 #' @return A `neuroica_pca`, to be read with [spatial_maps()], [time_courses()],
 #'   [tidy()][neuroica-tidiers] and [fitted()][fitted.neuroica_fit]. Its
 #'   `spectrum` holds shares of the whole (scaled) variance: all of them for one

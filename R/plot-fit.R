@@ -73,12 +73,28 @@ fit_titles <- function(fit, in_full) {
 
 fit_maps <- function(fit, rows, look, threshold = NULL) {
   titles <- fit_titles(fit, length(rows) == 1)[rows]
-  has_z <- length(fit[["noise"]]) > 0 && !is.null(look$frame)
   fit$maps <- fit$maps[rows, , drop = FALSE]
   fit$error_factors <- fit$error_factors[rows]
-  maps <- spatial_maps(fit, if (has_z) "z" else "maps")
-  if (!has_z || !is.null(threshold) || length(fit$space$used) < least_mixed) {
-    unit <- if (has_z) "z" else "Weight"
+  z <- drawn_z(fit)
+  maps <- with_unused(z %||% fit$maps, fit$space)
+  plot_networks(maps, !is.null(z), look, titles, threshold)
+}
+
+# The z maps that every figure of an ICA's components shows, or NULL. Mixed
+# recordings are better told by their weights.
+drawn_z <- function(fit) {
+  is_image <- has_geometry(fit$space$grid)
+  if (is_image || identical(fit$options$domain, "spatial")) z_maps(fit)
+}
+
+# Components' maps, drawn alike whichever result holds them.
+plot_networks <- function(maps, are_z, look, titles, threshold = NULL) {
+  by_mixture <- are_z &&
+    is.null(threshold) &&
+    !is.null(look$frame) &&
+    min(rowSums(maps != 0)) >= least_mixed
+  if (!by_mixture) {
+    unit <- if (are_z) "z" else "Weight"
     return(plot_strong_voxels(maps, look, titles, unit, threshold))
   }
   caption <- "Shown where a mixture model finds activity more likely than not."

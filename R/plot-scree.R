@@ -11,7 +11,8 @@ autoplot.neuroica_k <- function(object, ...) {
   )
 }
 
-# The null of correlated noise is for another, whitened spectrum.
+# The nulls of correlated noise and of several runs are for other spectra:
+# whitened, or with the runs weighted.
 pca_scree <- function(fit, null) {
   if (!is.null(null) && !inherits(null, "neuroica_k")) {
     abort_input(
@@ -20,7 +21,8 @@ pca_scree <- function(fit, null) {
   }
   comparable <- identical(null$noise, "white") &&
     fit$options$scale == "none" &&
-    fit$centred
+    fit$centred &&
+    nrow(fit$runs) == 1
   plot_scree(fit$spectrum, null, comparable, "Variance (%)")
 }
 
@@ -73,7 +75,13 @@ plot_scree <- function(spectrum, count, draws_null, name) {
       colour = NULL,
       linetype = NULL,
       subtitle = if (!is.null(count)) {
-        paste(count_of(count$k, "component"), "above the noise")
+        paste0(
+          count_of(count$n_above %||% count$k, "component"),
+          " above the noise",
+          if (!is.null(count$limit)) {
+            sprintf(", of which runs carry %d", count$k)
+          }
+        )
       }
     ) +
     ggplot2::theme(legend.position = if (draws_null) "bottom" else "none")

@@ -30,14 +30,19 @@ autoplot.neuroica_dual <- function(
 
 # The networks, or one `unit`'s maps.
 dual_maps <- function(x, rows, look, threshold = NULL, unit = NULL) {
-  values <- if (is.null(unit)) {
-    x$networks[rows, , drop = FALSE]
-  } else {
-    with_unused(subject_maps(x, unit)[rows, , drop = FALSE], x$space)
+  titles <- paste("Component", x$components[rows])
+  if (is.null(unit)) {
+    return(plot_held_networks(x, rows, look, titles, threshold))
   }
-  whose <- if (!is.null(unit)) paste(" in", row_labels(x$subjects)[unit])
-  titles <- paste0("Component ", x$components[rows], whose)
-  plot_strong_voxels(values, look, titles, "Weight", threshold)
+  maps <- with_unused(subject_maps(x, unit)[rows, , drop = FALSE], x$space)
+  titles <- paste(titles, "in", row_labels(x$subjects)[unit])
+  plot_strong_voxels(maps, look, titles, "Weight", threshold)
+}
+
+# The networks that a dual regression or a test was made from.
+plot_held_networks <- function(x, rows, look, titles, threshold = NULL) {
+  maps <- (x[["network_z"]] %||% x$networks)[rows, , drop = FALSE]
+  plot_networks(maps, !is.null(x[["network_z"]]), look, titles, threshold)
 }
 
 #' @rdname autoplot

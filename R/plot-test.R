@@ -25,7 +25,7 @@ autoplot.neuroica_test <- function(
   }
   look <- map_look(x, view, anatomy)
   if (type == "networks") {
-    return(as_ggplot(plot_networks(x, rows, look)))
+    return(as_ggplot(plot_tested_networks(x, rows, look)))
   }
   found <- as_ggplot(plot_findings(
     x,
@@ -40,19 +40,12 @@ autoplot.neuroica_test <- function(
   stacked(found, plot_null(x, alpha), c(3, 1))
 }
 
-plot_networks <- function(x, rows, look) {
+plot_tested_networks <- function(x, rows, look) {
   if (is.null(x$networks)) {
     abort_input("Only a test of subjects' maps has networks to draw.")
   }
   own <- utils::head(unique(map_index(x)$component[rows]), 30)
-  titles <- paste("Component", x$components[own])
-  plot_strong_voxels(
-    x$networks[own, , drop = FALSE],
-    look,
-    titles,
-    "Weight",
-    NULL
-  )
+  plot_held_networks(x, own, look, paste("Component", x$components[own]))
 }
 
 statistic_name <- function(x, rows) {

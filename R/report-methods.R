@@ -155,6 +155,9 @@ network_methods <- function(step) {
   options <- step$options
   steps <- c(
     if (step$centred) "centred over time",
+    if (isTRUE(step$weighs_runs)) {
+      "divided by each run's median standard deviation"
+    },
     switch(
       options$scale,
       sd = "divided by each voxel's standard deviation",
@@ -168,7 +171,7 @@ network_methods <- function(step) {
       "The data were ",
       and_list(steps),
       if (isTRUE(step$k_was_chosen)) {
-        ", the number that stood out from the noise"
+        ", the number that stood out from the noise and that each run could carry"
       },
       "."
     ),
@@ -211,6 +214,12 @@ subject_methods <- function(step) {
       regression = "dual regression (Nickerson et al. 2017)",
       fsl = "FSL's dual regression (Nickerson et al. 2017)"
     ),
+    if (isTRUE(step$from_labels) && step$method == "regression") {
+      ", with each region's mean as its time course"
+    },
+    if (isTRUE(step$weighted)) {
+      ", with voxels weighted by their noise in the first stage"
+    },
     scaling,
     "."
   )
@@ -272,6 +281,10 @@ test_methods <- function(x) {
     return(c(model, "No p-values were computed, as the test is circular."))
   }
   c(
+    if (isTRUE(x$is_evened)) {
+      "The bias that each run's length and cleaning give its features, under each
+       network's autocorrelation in the whole sample, was evened out."
+    },
     model,
     sprintf(
       "Residuals of the reduced model were shuffled (Winkler et al. 2014) by

@@ -81,7 +81,7 @@ test_card <- function(x, look) {
     }
     c(
       text_element("p", sprintf("%s.", verdict)),
-      html_figure(plot_networks(x, rows, look), name),
+      html_figure(plot_tested_networks(x, rows, look), name),
       if (n_found > 0) {
         html_figure(
           plot_findings(x, rows, 0.05, look, 1),

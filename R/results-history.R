@@ -13,7 +13,12 @@ history_of <- function(x) {
   } else if (inherits(x, "neuroica_fit")) {
     list(networks = network_step(x))
   } else if (inherits(x, "neuroica_dual")) {
-    list(subjects = unclass(x)[c("method", "normalize", "k")])
+    list(
+      subjects = unclass(x)[intersect(
+        c("method", "normalize", "k", "weighted", "from_labels"),
+        names(x)
+      )]
+    )
   } else if (inherits(x, "neuroica_connectivity")) {
     list(features = list(method = x$method, ridge = x$ridge))
   } else if (inherits(x, "neuroica_task")) {
@@ -52,6 +57,7 @@ network_step <- function(networks) {
     k = networks$k,
     k_was_chosen = networks$k_was_chosen,
     centred = networks$centred,
+    weighs_runs = any(networks$run_weights != 1),
     converged = networks$converged,
     options = networks$options
   )

@@ -201,6 +201,7 @@ overview.neuroica_k <- function(x) {
         "correlated noise"
       }
     ),
+    sprintf("%d stand out, and k is held below that %s", x$n_above, x$limit),
     do.call(
       sprintf,
       c(

@@ -66,26 +66,19 @@ require_own_fit <- function(fit) {
   check_version(fit)
 }
 
-# Spatial ICA took each volume's mean out.
-has_intercept <- function(fit) {
-  identical(fit$options$domain, "spatial") && ncol(fit$maps) > 1
+# Spatial ICA took each weighted volume's mean out.
+fit_intercept <- function(fit) {
+  is_spatial <- identical(fit$options$domain, "spatial") && ncol(fit$maps) > 1
+  if (is_spatial) "weighted" else "none"
 }
 
 # A fit's time courses in each run of a study.
 fit_courses <- function(fit, study) {
-  on_study <- function(rows) {
-    move_maps(
-      with_unused(rows, fit$space, NA),
-      fit$space,
-      study$space,
-      "The fit"
-    )
-  }
   solver <- volume_solver(
-    on_study(fit$maps),
+    fit_rows_on(fit$maps, fit, study$space),
     study$space,
-    on_study(rbind(fit$weights)),
-    has_intercept(fit)
+    fit_rows_on(rbind(fit$weights), fit, study$space),
+    fit_intercept(fit)
   )
   regress_volumes(study, solver, fit$centred)
 }
@@ -102,7 +95,7 @@ predict_rows <- function(fit, newdata) {
   }
   used <- fit$space$used
   values <- keep_columns(values, used)
-  solver <- map_solver(fit$maps, fit$weights, has_intercept(fit))
+  solver <- map_solver(fit$maps, fit$weights, fit_intercept(fit))
   offsets <- times(t(-fit$centres[[1]][used]), solver, transpose_b = TRUE)
   courses <- times(values, solver, transpose_b = TRUE, plus = offsets)
   if (!all_finite(courses)) {

@@ -122,13 +122,11 @@ spatial_maps.neuroica_ica <- function(
     return(structure(threshold_maps(x), mixture = NULL))
   }
   if (what == "z") {
-    if (length(x$noise) == 0) {
+    maps <- z_maps(x) %||%
       abort_input(c(
         "The components leave no residuals, so there are no z maps.",
         i = "Fit a smaller {.arg k}."
       ))
-    }
-    maps <- maps / outer(x$error_factors, x$noise)
   }
   with_unused(maps, x$space)
 }

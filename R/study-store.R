@@ -201,7 +201,7 @@ study_data <- function(
   require_voxels(study)
   list(
     runs = stored_runs(study)[runs],
-    gains = run_gains(study)[runs],
+    gains = (run_gains(study) * (study$run_weights %||% 1))[runs],
     voxels = voxels,
     centred = centred
   )

@@ -18,12 +18,30 @@ template_maps <- function(image, space) {
   } else {
     image_rows_on(image, space)
   }
-  labels <- if (nrow(values) == 1) sort(setdiff(values, c(0, NA, NaN)))
-  has_labels <- length(labels) > 1 && all(labels == round(labels))
+  labels <- if (nrow(values) == 1) label_values(values, image)
+  has_labels <- length(labels) > 0
+  if (has_labels) {
+    values <- round(values)
+  }
   if (resamples) {
     values <- resample(values, image, space, nearest = has_labels)
   }
   if (has_labels) label_maps(values, labels, image, space) else values
+}
+
+# The labels of a volume whose values are whole numbers, or NULL. nibabel saves
+# labels as scaled integers, usually of 16 bits, which come back up to a step of
+# that scale away.
+label_values <- function(values, image) {
+  distinct <- setdiff(values, c(NA, NaN))
+  if (length(distinct) == 0 || !all_finite(distinct)) {
+    return(NULL)
+  }
+  slope <- abs(image$parts[[1]]$slope %||% 0)
+  step <- max(diff(range(0, distinct)) / 65535, if (slope < 1) slope / 1.99)
+  if (all(abs(distinct - round(distinct)) <= min(step, 0.25))) {
+    sort(setdiff(round(distinct), 0))
+  }
 }
 
 # Voxels beyond the image's own grid are NA.

@@ -5,8 +5,7 @@
 maps_on <- function(maps, space, arg) {
   label <- paste0("`", arg, "`")
   if (inherits(maps, "neuroica_fit")) {
-    values <- with_unused(check_version(maps)$maps, maps$space, NA)
-    values <- move_maps(values, maps$space, space, label)
+    values <- fit_rows_on(check_version(maps)$maps, maps, space, label)
     # FSL takes MELODIC's maps to be 0 outside their mask.
     zeroed <- inherits(maps, "neuroica_melodic")
     return(if (zeroed) replace(values, is.na(values), 0) else values)
@@ -21,6 +20,11 @@ maps_on <- function(maps, space, arg) {
     return(move_maps(values, source, space, label))
   }
   require_columns(values, space, label)
+}
+
+# Rows over a fit's used voxels, on all the voxels of `space`.
+fit_rows_on <- function(rows, fit, space, label = "The fit") {
+  move_maps(with_unused(rows, fit$space, NA), fit$space, space, label)
 }
 
 require_columns <- function(values, space, label) {

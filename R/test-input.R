@@ -9,6 +9,8 @@
 #   features      a component and a name for each column, where there is one map
 #   tested        maps x used voxels, TRUE where the mask is
 #   incomplete    the rows that lack a value
+#   is_evened     whether cleaning's effect on the values was evened out
+#   freedom       each row's degrees of freedom, if its values depend on them
 #   is_regressed  whether the maps are a dual regression's
 
 test_input <- function(x, what, components, mask, formula) {
@@ -57,17 +59,25 @@ result_input <- function(x, ..., unit = seq_len(nrow(x$subjects))) {
     ids = x$subjects[unit, , drop = FALSE],
     participants = x$participants[unit, , drop = FALSE],
     n_rows = length(unit),
+    freedom = if (identical(history_of(x)$subjects$method, "guided")) {
+      rowsum(x$runs$freedom, subject_units(x$runs)$of_run)[unit]
+    },
     ...
   )
 }
 
 dual_input <- function(x, components, mask) {
   chosen <- chosen_components(x, components)
+  factors <- if (isTRUE(x$normalize)) amplitude_factors(x)
   result_input(
     x,
     space = x$space,
     components = x$components[chosen],
-    read = \(i) component_maps(x, chosen[i]),
+    read = function(i) {
+      maps <- component_maps(x, chosen[i])
+      if (is.null(factors)) maps else maps / factors[, chosen[i]]
+    },
+    is_evened = !is.null(factors),
     tested = if (!is.null(mask)) component_masks(mask, x, chosen),
     is_regressed = TRUE
   )
@@ -113,8 +123,10 @@ feature_input <- function(x, components, formula) {
   } else if (inherits(x, "neuroica_task")) {
     task_features(x, chosen, by_condition)
   } else {
+    factors <- amplitude_factors(x)
     list(
-      values = x$amplitude[, chosen, drop = FALSE],
+      values = (x$amplitude / (factors %||% 1))[, chosen, drop = FALSE],
+      is_evened = !is.null(factors),
       table = new_table(component = x$components[chosen], feature = "amplitude")
     )
   }
@@ -126,6 +138,7 @@ feature_input <- function(x, components, formula) {
     components = 1L,
     read = \(i) values,
     features = features$table,
+    is_evened = features$is_evened,
     incomplete = is.na(rowSums(values)),
     unit = rep_len(seq_len(nrow(x$subjects)), nrow(values))
   )

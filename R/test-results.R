@@ -43,20 +43,21 @@ untested_value <- function(what) if (what %in% c("p", "p_uncorrected")) 1 else 0
 new_test <- function(input, design, contrasts, outcome, options) {
   field <- \(f, type) unname(vapply(contrasts, f, type))
   own_blocks <- if (design$by_subject) design$blocks else design$rows
+  tested_rows <- function(networks) {
+    if (isTRUE(input$is_regressed)) {
+      networks[match(input$components, input$result$components), , drop = FALSE]
+    }
+  }
   new_object(
     "neuroica_test",
     space = input$space,
     runs = input$result$runs,
     history = if (!is.null(input$result)) history_of(input$result),
-    networks = if (isTRUE(input$is_regressed)) {
-      input$result$networks[
-        match(input$components, input$result$components),
-        ,
-        drop = FALSE
-      ]
-    },
+    networks = tested_rows(input$result$networks),
+    network_z = tested_rows(input$result[["network_z"]]),
     components = input$components,
     features = input$features,
+    is_evened = isTRUE(input$is_evened),
     formula = design$formula,
     n_subjects = length(unique(own_blocks)),
     contrasts = new_table(

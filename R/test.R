@@ -37,6 +37,19 @@
 #' variable and a skewness of 1.4, the default's rate over 4,096 voxels is
 #' 0.38. Transform such data first.
 #'
+#' @section Runs that differ in length or cleaning:
+#' Time courses are slow, so a slow confound or a filter takes more of their
+#' variance than its degrees of freedom say, and a short run's amplitudes and
+#' Fisher z are biased. Where subjects' runs differ, each network's
+#' autocorrelation is estimated from all of them. It gives each run's expected
+#' bias, whose difference from the mean subject's is taken out of amplitudes,
+#' normalised maps and connections before they are tested. So estimates may
+#' differ a little from those of `tidy(x)`'s values.
+#'
+#' [guided_ica()] depends on the degrees of freedom in further ways. Where they
+#' differ along a tested term, their inverse is added to the model, and a term
+#' that cannot be told from them is refused.
+#'
 #' @section Repeated measures:
 #' Subjects that repeat are blocks. A term that can be estimated within them is
 #' tested with an intercept for each, and shuffled within them. With two
@@ -168,6 +181,9 @@ group_test <- function(
   }
   make_design <- if (from_fsl) fsl_design else test_design
   design <- make_design(formula, test, input, data, blocks)
+  if (!is.null(input$freedom)) {
+    design <- with_freedom_covariate(design, input$freedom)
+  }
   contrasts <- contrast_models(design, options, input$is_regressed)
   n_maps <- length(input$components) * length(contrasts)
   # Five kinds of map, twice, and three copies of one map's data.

@@ -19,7 +19,8 @@ a component in such noise is \code{1 / (n_perm + 1)}.}
 one from R's generator, so that \code{\link[=set.seed]{set.seed()}} works. The result records it.}
 }
 \value{
-A \code{neuroica_k}, with the count \code{k}, the \code{spectrum} that was tested as
+A \code{neuroica_k}, with the count \code{k}, the count \code{n_above} the noise
+before that limit, the \code{spectrum} that was tested as
 shares of its variance, and the \code{null} share that each rank had to exceed.
 For white noise \code{shuffled} has each shuffle's spectrum. For comparison,
 \code{rules} has the counts by simpler rules on the plain spectrum: the \code{elbow},
@@ -27,7 +28,7 @@ where a share is largest against the next; shares over a \code{threshold} of 5\%
 and those over the \code{mean}.
 }
 \description{
-Count the components that stand out from noise
+Several runs are first brought to one level of noise, as in \code{\link[=group_ica]{group_ica()}}.
 }
 \section{Correlated noise}{
 
@@ -35,12 +36,14 @@ The default allows for noise that is smooth in space, autocorrelated in time
 and unequal between voxels. Voxels are scaled to one noise variance. Each run
 is whitened in time by an autocovariance that is fitted to what cleaning and
 the run's own components leave. The eigenvalues of such noise rise to an edge
-along a curve of known form. \code{k} is the last component that lies above the
-edge that the eigenvalues after it lead to, by more than chance allows.
+along a curve of known form. A component counts if it lies above the edge
+that the eigenvalues after it lead to, by more than chance allows. The count
+ends where two in a row fail, unless a later one passes by twice the margin.
 
 A group of over 1,000 volumes in all is tested on 1,000 random directions in
 time, shared evenly between its runs. Beyond that size, more runs do not
-reveal weaker components. \code{k} is at most half the degrees of freedom.
+reveal weaker components. \code{k} is at most half the median run's degrees of
+freedom, and less than any run's, so that \code{\link[=dual_regression]{dual_regression()}} can carry it.
 
 Real images hold ever weaker structure, with no gap before the noise. There
 \code{k} counts what clearly stands out, and a larger \code{k} splits networks further.

@@ -4,21 +4,27 @@
 \alias{dual_regression}
 \title{Dual regression}
 \usage{
-dual_regression(x, networks, normalize = TRUE)
+dual_regression(x, networks, normalize = TRUE, weighted = NULL)
 }
 \arguments{
 \item{x}{Data: a time by voxels matrix, a study, or anything else that
 \code{\link[=fmri_study]{fmri_study()}} takes.}
 
 \item{networks}{A fit, a components by voxels matrix, a 4-D image, or a label
-image, which gives a map for each label. An image on another grid is
+image, whose whole numbers each mark a region. An image on another grid is
 resampled by the affines, with a message. It must be in the data's space.
 Voxels outside a fit's mask or an image's grid, or \code{NA} in any map, are
 left out of stage 1 only.}
 
-\item{normalize}{Scale the time courses to unit standard deviation before
+\item{normalize}{Scale the time courses to unit amplitude before
 stage 2, so that maps carry amplitude as well as shape? This is FSL's
 \code{des_norm = 1}. \code{\link[=time_courses]{time_courses()}} is never normalised.}
+
+\item{weighted}{Divide each voxel by its noise in stage 1, so that a few noisy
+voxels cannot rule the time courses? \code{NULL} does so where \code{networks} is a
+fit that scaled its voxels, as \code{\link[=group_ica]{group_ica()}} does, and leaves images and
+matrices unweighted, as FSL does. For those, \code{TRUE} takes the noise from
+\code{x}, as \code{scale = "noise"} does in \code{\link[=fit_pca]{fit_pca()}}.}
 }
 \value{
 A \code{neuroica_dual}, to be read with \code{\link[=spatial_maps]{spatial_maps()}},
@@ -28,12 +34,14 @@ precision. If they need over \code{options(neuroica.maps_bytes)}, by default
 }
 \description{
 Finds each subject's version of a set of networks. Stage 1 regresses each
-volume on the networks' maps, both centred over voxels, and gives time
-courses. Stage 2 regresses each voxel on those time courses, both centred
-over time, and gives maps.
+volume on the networks' maps and a constant, and gives time courses. For a
+label image it takes each region's mean. Stage 2 regresses each voxel on
+those time courses, both centred over time, and gives maps.
 }
 \details{
-A network's amplitude is the standard deviation of its time course. A
+A network's amplitude is the standard deviation of its time course: the root
+of its sum of squares over the degrees of freedom that cleaning left. So runs
+that lose more volumes, or have more confounds removed, do not seem weaker. A
 subject's runs within a session are averaged, maps and amplitudes alike,
 with weights by their degrees of freedom.
 }

@@ -52,7 +52,8 @@ FastICA makes exactly \code{max_iter} plain iterations.}
 (\code{"none"}), its standard deviation (\code{"sd"}), or its residual standard
 deviation after \code{k} principal components (\code{"noise"}). The last is held at a
 tenth of its median or more, so that a nearly constant voxel cannot
-dominate. Maps are multiplied back to the data's scale.}
+dominate, and a voxel that is a component all by itself counts as noise.
+Maps are multiplied back to the data's scale.}
 
 \item{seed}{A whole number, which leaves R's generator alone. \code{NULL} draws
 one from R's generator, so that \code{\link[=set.seed]{set.seed()}} works. The result records it.}
@@ -68,13 +69,24 @@ their shares are scaled to sum to what all explain together.
 \description{
 \code{fit_ica()} reduces the data to \code{k} principal components and rotates these to
 be as far from Gaussian as possible. \code{group_ica()} does
-so for runs concatenated in time, with voxels weighted by their noise.
+so for runs concatenated in time, with runs and voxels weighted by their
+noise.
 }
 \details{
-Time courses have unit standard deviation. Maps are the data regressed on
-them, so they are in the data's unit, and time courses times maps give the
-reduced data. Components come in order of variance, with positive skew.
+Time courses have unit standard deviation, over the degrees of freedom that
+cleaning left. Maps are the data regressed on them, so they are in the data's
+unit, and time courses times maps give the reduced data. Components come in
+order of variance. Each is turned so that its z map has positive skew, or in
+temporal ICA its time course.
 }
+\section{Weights of runs}{
+
+Unless \code{scale} is \code{"none"}, each run is first divided by its level of noise,
+the standard deviation of its median voxel. So one noisy run cannot take the
+components, and it counts for less in the maps and in the shares of variance.
+Its time courses are still on its own data's scale.
+}
+
 \section{Starts and stability}{
 
 FastICA can converge to a blend of two sources. So each fit tries every pair
@@ -84,9 +96,11 @@ objective rises.
 With two or more \code{restarts}, each first fits a random half of the samples,
 taken in blocks of neighbours, and then continues on all of them. The result
 is the converged fit with the highest objective. A component's \code{stability} is
-the correlation between its versions from complementary halves: near 1 for a
-real source, and around 0.5 or less for noise at \code{k} of 10 or more. Chance is
-higher at a smaller \code{k}. One start gives no stability.
+the correlation between its whitened mixing vectors from complementary
+halves: near 1 for a real source, and around 0.5 or less for noise at \code{k} of
+10 or more. Chance is higher at a smaller \code{k}. A component that lies almost
+wholly in one half, such as one noisy voxel, has not repeated, and scores
+low. One start gives no stability.
 
 Nearly Gaussian components can keep FastICA's fixed point from settling. When
 it stalls, a line-searched quasi-Newton method (Picard-O) continues with the

@@ -19,7 +19,8 @@ fit_pca(x, k = NULL, center = TRUE, scale = "none")
 (\code{"none"}), its standard deviation (\code{"sd"}), or its residual standard
 deviation after \code{k} principal components (\code{"noise"}). The last is held at a
 tenth of its median or more, so that a nearly constant voxel cannot
-dominate. Maps are multiplied back to the data's scale.}
+dominate, and a voxel that is a component all by itself counts as noise.
+Maps are multiplied back to the data's scale.}
 }
 \value{
 A \code{neuroica_pca}, to be read with \code{\link[=spatial_maps]{spatial_maps()}}, \code{\link[=time_courses]{time_courses()}},

@@ -128,6 +128,21 @@ variable and a skewness of 1.4, the default's rate over 4,096 voxels is
 0.38. Transform such data first.
 }
 
+\section{Runs that differ in length or cleaning}{
+
+Time courses are slow, so a slow confound or a filter takes more of their
+variance than its degrees of freedom say, and a short run's amplitudes and
+Fisher z are biased. Where subjects' runs differ, each network's
+autocorrelation is estimated from all of them. It gives each run's expected
+bias, whose difference from the mean subject's is taken out of amplitudes,
+normalised maps and connections before they are tested. So estimates may
+differ a little from those of \code{tidy(x)}'s values.
+
+\code{\link[=guided_ica]{guided_ica()}} depends on the degrees of freedom in further ways. Where they
+differ along a tested term, their inverse is added to the model, and a term
+that cannot be told from them is refused.
+}
+
 \section{Repeated measures}{
 
 Subjects that repeat are blocks. A term that can be estimated within them is

@@ -27,7 +27,7 @@ of any split. The attribute \code{"fit"} is the whole study's ICA.
 \description{
 Splits the subjects into random halves, runs \code{\link[=group_ica]{group_ica()}} on each, and pairs
 both halves' components with those of the whole study. A component's
-reproducibility is the correlation between its two versions, averaged over
+reproducibility is the correlation between its two z maps, averaged over
 the splits. A subject's runs and sessions stay together.
 }
 \examples{

@@ -316,6 +316,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_times_decay
+Rcpp::NumericMatrix cpp_times_decay(double rate, const std::vector<double>& times, const Rcpp::NumericMatrix& x);
+RcppExport SEXP _neuroica_cpp_times_decay(SEXP rateSEXP, SEXP timesSEXP, SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< double >::type rate(rateSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type times(timesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_times_decay(rate, times, x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_least_squares
 Rcpp::List cpp_least_squares(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, bool in_rows, bool intercept);
 RcppExport SEXP _neuroica_cpp_least_squares(SEXP engineSEXP, SEXP xSEXP, SEXP in_rowsSEXP, SEXP interceptSEXP) {
@@ -514,6 +526,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_run_noise
+double cpp_run_noise(SEXP pointer, const Rcpp::IntegerVector& voxels);
+RcppExport SEXP _neuroica_cpp_run_noise(SEXP pointerSEXP, SEXP voxelsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_run_noise(pointer, voxels));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_fit_pca", (DL_FUNC) &_neuroica_cpp_fit_pca, 5},
@@ -541,6 +564,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_correlate_rows", (DL_FUNC) &_neuroica_cpp_correlate_rows, 3},
     {"_neuroica_cpp_bind_columns", (DL_FUNC) &_neuroica_cpp_bind_columns, 4},
     {"_neuroica_cpp_maps_on_grid", (DL_FUNC) &_neuroica_cpp_maps_on_grid, 5},
+    {"_neuroica_cpp_times_decay", (DL_FUNC) &_neuroica_cpp_times_decay, 3},
     {"_neuroica_cpp_least_squares", (DL_FUNC) &_neuroica_cpp_least_squares, 4},
     {"_neuroica_cpp_combine_voxels", (DL_FUNC) &_neuroica_cpp_combine_voxels, 3},
     {"_neuroica_cpp_combine_volumes", (DL_FUNC) &_neuroica_cpp_combine_volumes, 3},
@@ -558,6 +582,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_run_means", (DL_FUNC) &_neuroica_cpp_run_means, 2},
     {"_neuroica_cpp_run_baseline", (DL_FUNC) &_neuroica_cpp_run_baseline, 2},
     {"_neuroica_cpp_run_values", (DL_FUNC) &_neuroica_cpp_run_values, 3},
+    {"_neuroica_cpp_run_noise", (DL_FUNC) &_neuroica_cpp_run_noise, 2},
     {NULL, NULL, 0}
 };
 

@@ -105,3 +105,28 @@ Rcpp::NumericMatrix cpp_maps_on_grid(const Rcpp::List& engine,
   });
   return result;
 }
+
+// C x, where C holds `rate` to the power of the lag between two of the
+// ascending `times`. One pass forwards and one backwards sum its two triangles.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_times_decay(double rate,
+                                    const std::vector<double>& times,
+                                    const Rcpp::NumericMatrix& x) {
+  const size_t n = times.size();
+  std::vector<double> carried(n + 1);
+  for (size_t i = 1; i < n; ++i)
+    carried[i] = std::pow(rate, times[i] - times[i - 1]);
+  Rcpp::NumericMatrix result = r::new_matrix(n, x.ncol());
+  for (size_t col = 0; col < r::view(x).cols; ++col) {
+    const double* in = x.begin() + col * n;
+    double* out = result.begin() + col * n;
+    double sum = 0;
+    for (size_t i = 0; i < n; ++i) out[i] = sum = in[i] + carried[i] * sum;
+    sum = 0;
+    for (size_t i = n; i-- > 0;) {
+      out[i] += carried[i + 1] * sum;
+      sum = in[i] + carried[i + 1] * sum;
+    }
+  }
+  return result;
+}

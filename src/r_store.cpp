@@ -1,5 +1,6 @@
 // The runs that a study holds.
 
+#include "base/quantile.h"
 #include "clean/prepare.h"
 #include "io/intensity.h"
 #include "io/run_file.h"
@@ -142,4 +143,17 @@ Rcpp::NumericMatrix cpp_run_values(SEXP pointer,
     }
   });
   return values;
+}
+
+// The median voxel's standard deviation, over the run's degrees of freedom.
+// [[Rcpp::export(rng = false)]]
+double cpp_run_noise(SEXP pointer, const Rcpp::IntegerVector& voxels) {
+  const Run& run = r::as_run(pointer);
+  std::vector<double> squares(voxels.size());
+  run.for_each_series(r::as_indices(voxels),
+                      [&](size_t i, size_t, const Series& series) {
+                        squares[i] = series.moments.sum_squares;
+                      });
+  return std::sqrt(quantile(std::move(squares), 0.5) /
+                   static_cast<double>(run.freedom));
 }

@@ -1,6 +1,7 @@
 # Checks the layering, the formatting, the lints and the C++ warnings.
 #
-#   Rscript tools/lint.R [layers] [air] [lintr] [format] [warnings] [tidy]
+#   Rscript tools/lint.R [layers] [bounds] [air] [lintr] [format] [warnings]
+#                        [tidy]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
@@ -55,6 +56,12 @@ sources <- grep("\\.cpp$", setup$cpp_files(), value = TRUE)
 checks <- list(
   layers = \() {
     unlist(lapply(grep("^src/", setup$cpp_files(), value = TRUE), layer_faults))
+  },
+  bounds = function() {
+    entries <- setup$declared(c("Imports", "LinkingTo", "Suggests"))
+    unbounded <- entries[!grepl(">=", entries, fixed = TRUE)]
+    base <- rownames(utils::installed.packages(priority = "base"))
+    sprintf("%s has no lower bound", setdiff(unbounded, base))
   },
   air = \() setup$complaints(setup$air(), c("format", "--check", ".")),
   lintr = function() {

@@ -29,11 +29,15 @@ void combine_volumes(Team& team, const Data& data, Precision precision,
 void combine_voxels(Team& team, const Data& data, Precision precision,
                     View<const double> weights, View<double> out);
 
+// A difference of sums of squares in single precision cannot be trusted below
+// this share of the whole.
+constexpr double kLeastUnexplained = 1e-6;
+
 // What a voxel's n coordinates on orthonormal time axes leave of its sum of
-// squares. The difference cannot be trusted below a millionth of the whole.
+// squares.
 inline double unexplained(double squares, const double* coordinates, size_t n) {
   return std::max(squares - simd::kernels().dot(coordinates, coordinates, n),
-                  1e-6 * squares);
+                  kLeastUnexplained * squares);
 }
 
 }  // namespace neuroica

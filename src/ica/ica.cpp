@@ -1,22 +1,26 @@
 #include "ica/ica.h"
 
+#include "base/quantile.h"
 #include "data/passes.h"
 #include "linalg/multiply.h"
 
 namespace neuroica {
 namespace {
 
-// 1 or -1 for each row, whichever makes its skew positive.
-arma::vec skew_signs(View<const double> rows) {
+// 1 or -1 for each row, whichever makes its skew positive once each column is
+// divided by its `spread`.
+arma::vec skew_signs(View<const double> rows, const arma::vec& spreads) {
   arma::vec means(rows.rows);
   arma::vec cubes(rows.rows);
   for (size_t col = 0; col < rows.cols; ++col) {
-    for (size_t i = 0; i < rows.rows; ++i) means[i] += *rows.at(i, col);
+    const double scale = 1 / spreads[col];
+    for (size_t i = 0; i < rows.rows; ++i) means[i] += *rows.at(i, col) * scale;
   }
   means /= static_cast<double>(rows.cols);
   for (size_t col = 0; col < rows.cols; ++col) {
+    const double scale = 1 / spreads[col];
     for (size_t i = 0; i < rows.rows; ++i) {
-      const double deviation = *rows.at(i, col) - means[i];
+      const double deviation = *rows.at(i, col) * scale - means[i];
       cubes[i] += deviation * deviation * deviation;
     }
   }
@@ -70,9 +74,9 @@ Transform transform(const arma::mat& rotation, const arma::vec& values,
   return result;
 }
 
-// Fills in the components, by falling variance and with positive skew.
+// Fills in the components, by falling variance.
 void assemble(Team& team, const Data& data, const Reduced& reduced,
-              Transform found, Domain domain, IcaResult& result) {
+              Transform found, IcaResult& result) {
   const arma::mat scatter =
       multiply(team, view(reduced.coordinates), view(reduced.coordinates).t());
   const arma::vec squares = arma::sum(
@@ -92,9 +96,22 @@ void assemble(Team& team, const Data& data, const Reduced& reduced,
   result.maps = multiply(team, view(found.unmixing), view(reduced.coordinates));
   result.time_courses =
       multiply(team, view(reduced.axes), view(found.mixing).t());
+}
+
+// Turns each component so that its skew is positive. A map's skew is that of
+// its z values: the raw weights' is ruled by the noisiest voxels, such as the
+// eyes. Data with no noise have only their rounding to divide by.
+void orient(const Data& data, const arma::vec& residuals, Domain domain,
+            IcaResult& result) {
+  const arma::vec shares = residuals / data.sum_squares();
+  const bool has_noise =
+      !result.noise.is_empty() &&
+      quantile({shares.begin(), shares.end()}, 0.5) > 2 * kLeastUnexplained;
   const arma::vec signs =
-      skew_signs(domain == Domain::spatial ? view(result.maps)
-                                           : view(result.time_courses).t());
+      domain == Domain::temporal
+          ? skew_signs(view(result.time_courses).t(), arma::ones(data.n_time()))
+          : skew_signs(view(result.maps),
+                       has_noise ? result.noise : arma::ones(data.n_voxels()));
   result.maps.each_col() %= signs;
   result.time_courses.each_row() %= signs.t();
 }
@@ -133,14 +150,14 @@ IcaResult fit_ica(Team& team, Data& data, const IcaOptions& options) {
   arma::mat& rows = result.unmixing.best.unmixing;
   rows.each_col() /= row_lengths(rows);
   assemble(team, data, reduced,
-           transform(rows, values, options.domain, data.n_time()),
-           options.domain, result);
+           transform(rows, values, options.domain, data.n_time()), result);
 
+  const arma::vec residuals = residual_squares(data, reduced.coordinates);
   if (data.time_freedom() > options.k) {
     const auto freedom = static_cast<double>(data.time_freedom() - options.k);
-    result.noise =
-        arma::sqrt(residual_squares(data, reduced.coordinates) / freedom);
+    result.noise = arma::sqrt(residuals / freedom);
   }
+  orient(data, residuals, options.domain, result);
   return result;
 }
 

@@ -15,7 +15,8 @@ struct IcaOptions {
   RestartOptions search;
 };
 
-// Components in order of variance, with positive skew in their domain.
+// Components in order of variance, with positive skew in their z maps or, for
+// temporal ICA, their time courses.
 struct IcaResult {
   arma::mat time_courses;  // time x k, of unit standard deviation
   arma::mat maps;          // k x voxels: the data regressed on those

@@ -34,25 +34,31 @@ arma::mat half_of(View<const double> basis, Random split, size_t side) {
   return half;
 }
 
-// ICA of some samples, as unit rows that unmix all of them.
-arma::mat fit_half(Team& team, arma::mat half, const arma::mat& start,
-                   const RestartOptions& options) {
+struct HalfFit {
+  arma::mat unmixing;  // unit rows that apply to all the samples
+  arma::mat patterns;  // as in Unmixing::halves
+};
+
+HalfFit fit_half(Team& team, arma::mat half, const arma::mat& start,
+                 const RestartOptions& options) {
   half.each_col() -= arma::mean(half, 1);
   // The whole has unit covariance. The ridge is for a half that lacks one of
   // its directions, as where a small source lies in the other half.
   arma::mat covariance = multiply(team, view(half), view(half).t());
   covariance.diag() += 1e-8;
   const arma::mat whitener =
-      inverse_sqrt(team, SymmetricEigen(team, std::move(covariance)));
+      inverse_sqrt(team, SymmetricEigen(team, covariance));
   const Samples samples(team, view(multiply(team, view(whitener), view(half))),
                         options.contrast);
   const Rotation fit =
       search(team, samples, options.algorithm, start,
              {std::min(options.stopping.max_iterations, kHalfIterations),
               std::max(options.stopping.tolerance, kRankingTolerance)});
-  arma::mat rows = multiply(team, view(fit.unmixing), view(whitener));
-  rows.each_col() /= row_lengths(rows);
-  return rows;
+  const arma::mat directions =
+      fit.unmixing.each_col() / row_lengths(fit.unmixing);
+  const arma::mat rows = multiply(team, view(directions), view(whitener));
+  return {rows.each_col() / row_lengths(rows),
+          std::sqrt(2.0) * multiply(team, view(rows), view(covariance))};
 }
 
 bool better(const Rotation& a, const Rotation& b) {
@@ -97,10 +103,11 @@ Unmixing unmix(Team& team, View<const double> basis,
   std::vector<Rotation> fits;
   for (size_t i = 0; i < options.restarts; ++i) {
     const Random split = options.random.fork(1).fork(i / 2);
-    halves.push_back(
-        fit_half(team, half_of(basis, split, i % 2), start(i), options));
+    HalfFit half =
+        fit_half(team, half_of(basis, split, i % 2), start(i), options);
     fits.push_back(
-        search(team, samples, options.algorithm, halves.back(), rough));
+        search(team, samples, options.algorithm, half.unmixing, rough));
+    halves.push_back(std::move(half.patterns));
     team.advance();
   }
   return {finish(team, samples, std::move(fits), options), std::move(halves)};

@@ -16,8 +16,11 @@ struct RestartOptions {
 
 struct Unmixing {
   Rotation best;
-  // Fits to halves of the samples, two for each split, as unit rows that apply
-  // to all the samples. How well the two agree is a component's stability.
+  // Fits to halves of the samples, two for each split. A row is a source's
+  // mixing pattern: its covariance, within that half, with the whitened data.
+  // Its length is 1 if the half holds half of the source's energy, and near 0
+  // if it holds none. Unmixing rows would not serve: they grow without bound in
+  // a direction that the half lacks, as where one noisy voxel is a component.
   std::vector<arma::mat> halves;
 };
 

@@ -20,6 +20,20 @@ arma::rowvec turn_upwards(Team& team, arma::mat& courses) {
   return signs;
 }
 
+// The voxels that have a principal component mostly to themselves, which a
+// leverage above a half shows. What that component explains is their own noise,
+// as in a vessel. Among few voxels any may have such a leverage.
+arma::uvec lone_voxels(const arma::mat& orthonormal_maps) {
+  if (orthonormal_maps.n_cols < 10 * orthonormal_maps.n_rows) return {};
+  arma::vec leverages(orthonormal_maps.n_cols, arma::fill::none);
+  for (size_t voxel = 0; voxel < leverages.n_elem; ++voxel) {
+    const double* column = orthonormal_maps.colptr(voxel);
+    leverages[voxel] =
+        simd::kernels().dot(column, column, orthonormal_maps.n_rows);
+  }
+  return arma::find(leverages > 0.5);
+}
+
 }  // namespace
 
 void principal_components(Team& team, const Data& data, const Axes& axes,
@@ -69,8 +83,10 @@ void scale_voxels(Team& team, Data& data, Scale scale, AxesOptions options) {
     options.whole_spectrum = false;
     options.allow_fewer = true;
     Components signal = principal_components(team, data, options);
+    const arma::uvec lone = lone_voxels(signal.maps);
     signal.maps.each_col() %= signal.values;
     squares = residual_squares(data, signal.maps);
+    squares(lone) = data.sum_squares()(lone);
     // No voxel counts as under a tenth as noisy as the typical one, so that a
     // nearly constant voxel cannot dominate.
     const double typical = quantile({squares.begin(), squares.end()}, 0.5);

@@ -34,3 +34,43 @@ with_sources <- function(noise, maps, strengths = 2) {
   )
   noise + scale(courses) %*% (maps * strengths)
 }
+
+autoregressive <- function(n, columns, rho) {
+  draws <- matrix(stats::rnorm((n + 50) * columns), n + 50)
+  values <- matrix(stats::filter(draws, rho, "recursive"), n + 50)
+  values[-(1:50), , drop = FALSE] * sqrt(1 - rho^2)
+}
+
+# A study whose networks are the same in every run: correlated, slow, and with
+# amplitudes that vary by a tenth. Each of the `designs` gives a run's number of
+# volumes, of volumes censored in bursts, and of slow confounds.
+unevenly_cleaned <- function(designs, maps, ...) {
+  k <- nrow(maps)
+  r <- 0.25 + 0.3 * outer(1:k %% 3, 1:k %% 3, `==`) + diag(0.45, k)
+  runs <- lapply(designs, function(design) {
+    own <- maps * exp(0.1 * stats::rnorm(k))
+    autoregressive(design[1], k, 0.6) %*%
+      chol(r) %*%
+      own +
+      2 * stats::rnorm(design[1] * ncol(maps))
+  })
+  confounds <- lapply(designs, function(design) {
+    bursts <- outer(0:2, sample(design[1] - 2, design[2] / 3), `+`)
+    data.frame(
+      autoregressive(design[1], design[3], 0.9),
+      framewise_displacement = replace(
+        stats::runif(design[1], 0, 0.3),
+        bursts,
+        1
+      )
+    )
+  })
+  neuroica::fmri_study(
+    runs,
+    confounds = confounds,
+    scrub_fd = 0.5,
+    tr = 2,
+    rescale = FALSE,
+    ...
+  )
+}

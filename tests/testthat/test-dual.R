@@ -89,7 +89,10 @@ test_that("a fit, its matrix and its image are the same networks", {
   study <- simulate_study(2, 30, k = 3, seed = 1)
   fit <- group_ica(study, 3, seed = 1)
   maps_from <- \(networks) {
-    spatial_maps(dual_regression(study, networks), subject = 2)
+    spatial_maps(
+      dual_regression(study, networks, weighted = FALSE),
+      subject = 2
+    )
   }
   expected <- maps_from(fit)
   flipped <- as_image(fit)

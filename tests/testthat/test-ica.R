@@ -71,7 +71,8 @@ test_that("components are uncorrelated, ordered, skewed and regress the data", {
       diag(3),
       1e-3
     )
-    expect_true(all(colSums(centre(if (spatial) t(maps) else courses)^3) > 0))
+    signed <- if (spatial) t(spatial_maps(fit, "z")) else courses
+    expect_true(all(colSums(centre(signed)^3) > 0))
     explained <- 1 - sum(resid(model)^2) / sum(centre(x)^2)
     expect_close(
       tidy(fit)$variance,

@@ -3,11 +3,12 @@ test_that("the null is that of a plain shuffle", {
   shares <- \(x) proportions(svd(x)$d^2)
   for (shape in list(c(15, 61), c(61, 7))) {
     runs <- lapply(c(1, 4), \(sd) sd * centre(mixture(shape[1], shape[2])$x))
+    result <- choose_k(runs, "white", 300, seed = 1)
+    runs <- lapply(runs, \(run) run / sqrt(median(apply(run, 2, var))))
     plain <- replicate(
       300,
       shares(do.call(rbind, lapply(runs, apply, 2, sample)))
     )
-    result <- choose_k(runs, "white", 300, seed = 1)
     ranks <- seq_along(result$spectrum)
     error <- sqrt(2 / 300) * apply(plain, 1, sd)[ranks]
     expect_lt(

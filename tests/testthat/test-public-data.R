@@ -152,3 +152,38 @@ test_that("temporal ICA separates mixed recordings, and PCA does not", {
   expect_lt(max(r(fit_pca(mixed))), 0.97)
   expect_lt(min(r(fit_pca(mixed))), 0.8)
 })
+
+test_that("resting networks come out upright, also beside a noisy run", {
+  study <- fmri_study(shared_data("rest", "*.nii.gz"))
+  named <- c(1, 6, 2, 13, 27, 5, 7, 9, 12, 14, 18, 15, 19, 21)
+  atlas <- shared_data("templates", "abide-networks-4mm.nii.gz")
+  templates <- t(maps_on(atlas, study$space, "x")[named, ])
+  r <- \(fit) cor(t(spatial_maps(fit, "z")), templates, use = "complete.obs")
+  for (seed in 1:5) {
+    fit <- group_ica(study, 20, seed = seed)
+    best <- apply(r(fit), 1, \(own) own[which.max(abs(own))])
+    expect_gt(min(best), -0.3)
+    expect_gte(sum(best > 0.3), 5)
+  }
+  own <- do.call(rbind, time_courses(fit))
+  found <- do.call(rbind, time_courses(dual_regression(study, fit)))
+  expect_gt(min(diag(cor(own, found))), 0.99)
+
+  set.seed(1)
+  runs <- lapply(1:6, as.matrix, x = study)
+  level <- median(apply(runs[[2]], 2, sd))
+  runs[[2]] <- runs[[2]] + rnorm(length(runs[[2]]), sd = sqrt(15) * level)
+  noisy <- group_ica(fmri_study(runs, as_image(study)), 20, seed = 5)
+  match <- \(fit) mean(apply(abs(r(fit)), 2, max))
+  expect_lt(match(fit) - match(noisy), 0.02)
+  expect_identical(dual_regression(study, group_ica(study, seed = 1))$k, 24L)
+})
+
+test_that("the count of a band-passed run falls when components are removed", {
+  for (path in shared_data("haxby", "run0[247]_1slice.nii.gz")) {
+    study <- fmri_study(path, tr = 2.5, high_pass = 0.01, low_pass = 0.1)
+    rest <- denoise(study, fit_ica(study, 10, seed = 1), 1:3)
+    fall <- choose_k(study, seed = 1)$k - choose_k(rest, seed = 1)$k
+    expect_true(fall %in% 0:4)
+  }
+})

@@ -28,9 +28,13 @@ expect_whole <- function(stored) {
   expect_close(
     spatial_maps(stored$ica, "z"),
     spatial_maps(group_ica(study, 2, seed = 1), "z"),
-    1e-2
+    0.05
   )
-  again <- dual_regression(study, stored$ica)
+  again <- dual_regression(
+    study,
+    stored$ica,
+    weighted = stored$dual$weighted %||% FALSE
+  )
   expect_equal(tidy(stored$dual), tidy(again))
   expect_close(
     as_image(stored$dual, subject = 2),

@@ -71,8 +71,8 @@ test_that("degrees of freedom bound k, and weigh a subject's runs", {
   expect_refusal(fit_ica(study, 25), "largest possible `k` is 24")
   expect_refusal(dual_regression(study, normals(8, 100)), "run 1 has too few")
   subjects <- dual_regression(study, x$maps)
-  spreads <- sapply(time_courses(subjects), \(m) apply(m, 2, sd))
-  expect_equal(tidy(subjects)$amplitude, drop(spreads %*% c(7, 17)) / 24)
+  spreads <- sapply(time_courses(subjects), \(m) sqrt(colSums(m^2)))
+  expect_equal(tidy(subjects)$amplitude, drop(spreads %*% sqrt(c(7, 17))) / 24)
   expect_identical(tidy(subjects)$n_kept, rep(40L, 3))
 })
 

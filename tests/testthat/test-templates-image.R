@@ -44,7 +44,7 @@ test_that("a label image gives a map for each label", {
     t(normals(30, 3) %*% maps + normals(30, 120) / 10),
     c(6, 5, 4, 30)
   ))
-  expected <- dual_regression(run, maps)
+  means <- as.matrix(fmri_study(run)) %*% t(maps / rowSums(maps))
   finer <- nifti(
     replace(labels[rep(1:6, each = 3), , ], 1, 9),
     test_affine %*% rbind(c(1 / 3, 0, 0, -1 / 3), diag(4)[-1, ])
@@ -55,7 +55,7 @@ test_that("a label image gives a map for each label", {
   ) |>
     expect_note("nearest")
   for (result in list(found, dual_regression(run, nifti(labels)))) {
-    expect_equal(tidy(result)$amplitude, tidy(expected)$amplitude)
+    expect_close(time_courses(result)[[1]], centre(means), 1e-5)
     expect_identical(tidy(result)$component, c("2", "5", "7"))
   }
   expect_setequal(
@@ -81,4 +81,39 @@ test_that("published templates on different grids find each other", {
   expect_true(found[1] %in% c(2, 13, 27))
   expect_true(found[2] %in% c(14, 18))
   expect_true(found[7] %in% c(1, 6))
+})
+
+test_that("regions are their own means, however few voxels lie outside them", {
+  set.seed(4)
+  values <- array(rnorm(120 * 80, 1000), c(6, 5, 4, 80))
+  study <- fmri_study(nifti(values), rescale = FALSE)
+  atlases <- list(
+    whole = rep(1:4, each = 30),
+    nearly = replace(rep(1:4, each = 30), 1, 0),
+    seed = rep(1:0, c(117, 3))
+  )
+  for (labels in atlases) {
+    means <- sapply(seq_len(max(labels)), \(i) {
+      rowMeans(as_rows(values)[, labels == i])
+    })
+    result <- dual_regression(study, nifti(array(labels, c(6, 5, 4))))
+    expect_close(time_courses(result)[[1]], centre(means), 1e-4)
+  }
+})
+
+test_that("labels that were saved as scaled integers are still labels", {
+  set.seed(5)
+  run <- nifti(test_run())
+  labels <- array(rep(c(0, 1, 2, 11, 47), 24), c(6, 5, 4))
+  expected <- tidy(dual_regression(run, nifti(labels)))
+  for (steps in c(255, 65535)) {
+    path <- write_nifti(round(labels / 47 * steps), datatype = "uint16")
+    expect_identical(
+      tidy(dual_regression(run, patch(path, 112, 47 / steps, 4))),
+      expected
+    )
+  }
+  rounded <- nifti(round(labels / 47 * 65535) * 47 / 65535)
+  expect_identical(tidy(dual_regression(run, rounded)), expected)
+  expect_identical(dual_regression(run, nifti(labels * 1.01))$k, 1L)
 })

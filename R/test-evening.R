@@ -1,0 +1,185 @@
+# Before a test, evens out what run length and cleaning add to the expected
+# value of each subject's features. Degrees of freedom allow for most of it, but
+# only if the time courses are white. Real ones are slow, so a slow confound or
+# a high-pass takes more than its share of their variance, and they have fewer
+# independent samples than degrees of freedom.
+#
+# Each correction is relative to the mean subject, so runs that were all cleaned
+# alike are tested as they are.
+
+# What the corrections need of each run's time courses, or NULL if all the runs
+# were cleaned alike.
+series_moments <- function(courses, cleanings, runs) {
+  if (length(unique(Map(list, cleanings, runs$n_kept, runs$freedom))) > 1) {
+    steps <- if (any(is_tr_doubted(runs))) 1 else runs$tr / 2
+    unname(Map(run_moments, courses, cleanings, steps))
+  }
+}
+
+# What the amplitudes are divided by: units x components, or NULL.
+amplitude_factors <- function(x) {
+  if (is.null(x$moments)) {
+    return(NULL)
+  }
+  left <- what_cleaning_leaves(x)
+  # A standard deviation from n samples falls short, by about 1 / (4 n).
+  n <- left$samples
+  shortfall <- sqrt(2 / n) * exp(lgamma((n + 1) / 2) - lgamma(n / 2))
+  factors <- average_runs(
+    sqrt(left$variance) * shortfall,
+    x$runs$freedom,
+    x$runs
+  )
+  factors / rep(colMeans(factors), each = nrow(factors))
+}
+
+# What is taken from the Fisher z: units x edges, or NULL.
+edge_offsets <- function(x) {
+  if (is.null(x$moments)) {
+    return(NULL)
+  }
+  samples <- 1 / rowMeans(1 / what_cleaning_leaves(x)$samples)
+  # The expected z is smooth in 1 / samples, so a few nodes give it for all.
+  nodes <- seq(1 / max(samples), 1.001 / min(samples), length.out = 8)
+  expected <- do.call(rbind, lapply(1 / nodes, expected_z, x$mean_r, x$ridge))
+  shares <- pmax(1 - abs(outer(1 / samples, nodes, `-`)) / diff(nodes)[1], 0)
+  offsets <- average_runs(shares, x$runs$freedom, x$runs)
+  times(centre_columns(offsets), expected)
+}
+
+# The mean Fisher z of `n` independent samples whose true correlations are `r`.
+expected_z <- function(n, r, ridge) {
+  if (isTRUE(ridge > 0)) {
+    # In a sample a ridge shrinks as a larger one would in the population, by
+    # the share of the samples that the fit uses up (the deterministic
+    # equivalent of Silverstein and Bai 1995).
+    values <- pmax(eigen(r, symmetric = TRUE, only.values = TRUE)$values, 0)
+    excess <- \(larger) {
+      larger * (1 - sum(values / (values + larger)) / n) - ridge
+    }
+    ridge <- stats::uniroot(
+      excess,
+      ridge + c(0, 2 * nrow(r) / n),
+      tol = 1e-9
+    )$root
+  } else if (!is.null(ridge)) {
+    n <- max(n - nrow(r) + 2, 4)
+  }
+  z <- fisher_z(r, ridge)
+  # Fisher's z overshoots by r / (2 n).
+  z + tanh(z) / (2 * n)
+}
+
+# A network's autocorrelation is modelled as a sum of these decays over 2 s, or
+# over one volume where the repetition time is unknown: white noise, the width
+# of the haemodynamic response, and two slower drifts.
+autocorrelation_decays <- c(0, 0.5, 0.8, 0.95)
+
+# Runs x components, given each network's autocorrelation in the whole study:
+#   variance  the expected square of the amplitude, over the true variance
+#   samples   the effective number of independent samples (Satterthwaite)
+what_cleaning_leaves <- function(x) {
+  # Pairs of decays x runs, and decays x components x runs.
+  n <- length(autocorrelation_decays)
+  products <- vapply(x$moments, \(run) c(run$products), numeric(n^2))
+  forms <- vapply(x$moments, \(run) run$forms, matrix(0, n, x$k))
+  mixtures <- vapply(
+    seq_len(x$k),
+    \(network) pooled_autocorrelation(products, forms[, network, ]),
+    numeric(n)
+  )
+  sums <- crossprod(products[seq_len(n), ], mixtures)
+  squares <- crossprod(products, apply(mixtures, 2, tcrossprod))
+  list(variance = sums / products[1, ], samples = pmax(sums^2 / squares, 2))
+}
+
+# With P the projection that cleaned the run, and A and B the correlation
+# matrices of two decays: the `products` tr(P A P B), and the `forms` y' A y of
+# each time course y.
+run_moments <- function(courses, cleaning, step) {
+  volumes <- cleaning$kept %||% seq_len(nrow(courses))
+  removed <- qr.Q(qr(nuisance_basis(cleaning, length(volumes))))
+  spread <- \(values) {
+    lapply(autocorrelation_decays^step, cpp_times_decay, volumes, values)
+  }
+  images <- spread(removed)
+  inner <- \(matrices) cross(do.call(cbind, lapply(matrices, c)))
+  # <A, B> is the sum of the matrix whose decay is the product of theirs.
+  whole <- vapply(
+    outer(autocorrelation_decays, autocorrelation_decays)^step,
+    \(rate) sum(cpp_times_decay(rate, volumes, matrix(1, length(volumes)))),
+    0
+  )
+  list(
+    # With P = I - N N', tr(P A P B) = <A, B> - 2 <A N, B N> + <N' A N, N' B N>.
+    products = whole -
+      2 * inner(images) +
+      inner(lapply(images, cross, removed)),
+    forms = do.call(
+      rbind,
+      lapply(spread(courses), \(image) colSums(image * courses))
+    )
+  )
+}
+
+# The weights of the decays, by the method of moments. Each run has a variance
+# of its own, so that a true difference in amplitude between subjects cannot
+# pass for a matter of autocorrelation.
+pooled_autocorrelation <- function(products, forms) {
+  n <- nrow(forms)
+  mixture <- c(1, numeric(n - 1))
+  for (round in 1:10) {
+    variances <- forms[1, ] / c(mixture %*% products[seq_len(n), ])
+    # A run on a far larger scale must not speak for all.
+    shares <- 1 / pmax(variances, 4 * stats::median(variances))
+    mixture <- nonnegative_solution(
+      matrix(products %*% (shares * variances), n),
+      c(forms %*% shares)
+    )
+  }
+  mixture / sum(mixture)
+}
+
+# Solves a x = b, leaving out the most negative unknown until none is. The ridge
+# is for a band-pass, which leaves `a` nearly singular.
+nonnegative_solution <- function(a, b) {
+  x <- solve.default(a + diag(1e-9 * diag(a), length(b)), b)
+  if (all(x >= 0)) {
+    return(x)
+  }
+  out <- which.min(x)
+  append(nonnegative_solution(a[-out, -out, drop = FALSE], b[-out]), 0, out - 1)
+}
+
+# Guided ICA blends correlated networks more the fewer degrees of freedom it
+# has, by an amount that no formula gives. So where those differ along a tested
+# term by over 5%, their inverse joins the model as a nuisance.
+with_freedom_covariate <- function(design, freedom) {
+  freedom <- freedom[design$rows]
+  model <- qr(design$matrix)
+  is_uneven <- function(weights) {
+    estimator <- qr.Q(model) %*%
+      backsolve(qr.R(model), t(weights), transpose = TRUE)
+    diff(range(qr.fitted(qr(estimator), log(freedom)))) > 0.05
+  }
+  uneven <- names(Filter(is_uneven, design$weights))
+  if (length(uneven) == 0) {
+    return(design)
+  }
+  columns <- cbind(design$matrix, centre_columns(1 / freedom))
+  if (qr(columns)$rank < ncol(columns) || nrow(columns) <= ncol(columns)) {
+    abort_input(c(
+      "{.val {uneven}} can't be told from the runs' degrees of freedom, on which
+       the results of guided ICA depend.",
+      i = "Use {.fn dual_regression}, or cut the runs to one length."
+    ))
+  }
+  inform_user(c(
+    i = "The runs' degrees of freedom differ along {.val {uneven}}, and guided
+         ICA depends on them. They were added to the model as a nuisance."
+  ))
+  design$matrix <- columns
+  design$weights <- lapply(design$weights, \(weights) cbind(weights, 0))
+  design$formula <- paste(design$formula, "+ I(1/freedom)")
+  design
+}
