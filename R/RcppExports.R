@@ -49,6 +49,10 @@ cpp_kernel_ica <- function(engine, basis, unmixing, contrast) {
     .Call(`_neuroica_cpp_kernel_ica`, engine, basis, unmixing, contrast)
 }
 
+cpp_release_engine <- function() {
+    invisible(.Call(`_neuroica_cpp_release_engine`))
+}
+
 cpp_system_memory <- function() {
     .Call(`_neuroica_cpp_system_memory`)
 }
@@ -125,12 +129,12 @@ cpp_gather_rows <- function(engine, subjects, rows) {
     .Call(`_neuroica_cpp_gather_rows`, engine, subjects, rows)
 }
 
-cpp_pack_singles <- function(values) {
-    .Call(`_neuroica_cpp_pack_singles`, values)
+cpp_pack_singles <- function(engine, values) {
+    .Call(`_neuroica_cpp_pack_singles`, engine, values)
 }
 
-cpp_unpack_singles <- function(packed) {
-    .Call(`_neuroica_cpp_unpack_singles`, packed)
+cpp_unpack_singles <- function(engine, packed) {
+    .Call(`_neuroica_cpp_unpack_singles`, engine, packed)
 }
 
 cpp_normal_matrix <- function(rows, cols, seed, stream) {
@@ -153,8 +157,8 @@ cpp_matrix_run <- function(engine, x, voxels) {
     .Call(`_neuroica_cpp_matrix_run`, engine, x, voxels)
 }
 
-cpp_run_exists <- function(pointer) {
-    .Call(`_neuroica_cpp_run_exists`, pointer)
+cpp_pointer_exists <- function(pointer) {
+    .Call(`_neuroica_cpp_pointer_exists`, pointer)
 }
 
 cpp_run_voxels <- function(pointer) {
@@ -169,8 +173,8 @@ cpp_run_baseline <- function(pointer, voxels) {
     .Call(`_neuroica_cpp_run_baseline`, pointer, voxels)
 }
 
-cpp_run_values <- function(pointer, voxels, gain) {
-    .Call(`_neuroica_cpp_run_values`, pointer, voxels, gain)
+cpp_run_values <- function(engine, pointer, voxels, gain) {
+    .Call(`_neuroica_cpp_run_values`, engine, pointer, voxels, gain)
 }
 
 cpp_run_noise <- function(pointer, voxels) {

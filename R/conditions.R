@@ -2,21 +2,37 @@
 # paste(), so that it is not read as a template.
 
 abort_input <- function(message, .envir = parent.frame()) {
+  abort_as("neuroica_input_error", message, .envir)
+}
+
+# Input that is valid, and too large for a stated limit or for the machine.
+abort_limit <- function(message, .envir = parent.frame()) {
+  abort_as("neuroica_limit_error", message, .envir)
+}
+
+abort_write <- function(message, .envir = parent.frame()) {
+  abort_as("neuroica_write_error", message, .envir)
+}
+
+abort_as <- function(class, message, .envir) {
+  local_plain_numbers()
   cli::cli_abort(
     message,
-    class = "neuroica_error",
+    class = c(class, "neuroica_error"),
     call = outermost_call(),
     .envir = .envir
   )
 }
 
 warn_user <- function(message, .envir = parent.frame()) {
+  local_plain_numbers()
   cli::cli_warn(message, class = "neuroica_warning", .envir = .envir)
 }
 
 inform_user <- function(message, .envir = parent.frame()) {
   # cli's formatting takes longer than reading a small run.
   if (any(grepl("[{\n]", message))) {
+    local_plain_numbers()
     message <- cli::format_message(message, .envir = .envir)
   }
   rlang::inform(message, class = "neuroica_message")
@@ -56,7 +72,7 @@ format_dim <- function(dim) {
 }
 
 format_count <- function(n) {
-  formatC(n, format = "f", digits = 0, big.mark = ",")
+  formatC(n, format = "f", digits = 0, big.mark = ",", decimal.mark = ".")
 }
 
 format_bytes <- function(n) {

@@ -21,7 +21,7 @@
 #' as.matrix(edges, subject = "sub-01")
 #' head(tidy(edges))
 connectivity <- function(x, method = c("correlation", "partial"), ridge = 0.1) {
-  require_dual(x)
+  x <- check_series(x)
   method <- check_choice(method, c("correlation", "partial"), "method")
   check_number(ridge, "ridge")
   if (x$k < 2) {
@@ -49,25 +49,46 @@ fisher_z <- function(r, ridge) {
   atanh(r[lower.tri(r)])
 }
 
-# The pairs of components, in the order of the columns of `z`.
-edge_pairs <- function(k) {
-  which(lower.tri(diag(k)), arr.ind = TRUE)[, 2:1, drop = FALSE]
+#' @export
+test_input.neuroica_connectivity <- function(
+  x,
+  what,
+  components,
+  mask,
+  formula
+) {
+  require_no_amplitude(what)
+  space <- edges_among(
+    edge_grid(x$components),
+    chosen_components(x, components)
+  )
+  offsets <- edge_offsets(x)
+  values <- keep_columns(x$z - (offsets %||% 0), space$voxels)
+  feature_input(x, values, space, mask, is_evened = !is.null(offsets))
 }
 
-edge_features <- function(x, chosen) {
-  pairs <- edge_pairs(x$k)
-  kept <- pairs[, 1] %in% chosen & pairs[, 2] %in% chosen
-  if (!any(kept)) {
-    abort_input("A connection needs two {.arg components}.")
-  }
-  offsets <- edge_offsets(x)
-  list(
-    values = (x$z - (offsets %||% 0))[, kept, drop = FALSE],
-    is_evened = !is.null(offsets),
-    table = new_table(
-      component = x$components[pairs[kept, 1]],
-      feature = paste("with", x$components[pairs[kept, 2]])
-    )
+#' @export
+as_step.neuroica_connectivity <- function(x) {
+  list(features = new_step(x, c("method", "ridge")))
+}
+
+#' @export
+methods_text.neuroica_connectivity <- function(step) {
+  sprintf(
+    "Connectivity was the Fisher z of the time courses' %s.",
+    if (step$method == "partial") {
+      sprintf("partial correlation, with a ridge of %g", step$ridge)
+    } else {
+      "correlation"
+    }
+  )
+}
+
+#' @export
+report_results.neuroica_connectivity <- function(x, look) {
+  c(
+    html_table(overview(x)$table),
+    html_figure(ggplot2::autoplot(x), "The result", 5.5)
   )
 }
 
@@ -80,23 +101,23 @@ as.matrix.neuroica_connectivity <- function(
   ...
 ) {
   check_no_dots(...)
-  units <- in_session(check_version(x)$subjects, session)
+  x <- current(x)
+  units <- in_session(x$subjects, session)
   if (!is.null(subject)) {
     units <- find_subject(x$subjects, units, subject)
   }
-  z <- matrix(0, x$k, x$k, dimnames = list(x$components, x$components))
-  z[lower.tri(z)] <- colMeans(x$z[units, , drop = FALSE])
-  z + t(z)
+  edge_matrix(edge_grid(x$components), colMeans(x$z[units, , drop = FALSE]))
 }
 
 #' @rdname connectivity
 #' @export
 tidy.neuroica_connectivity <- function(x, ...) {
-  pairs <- edge_pairs(check_version(x)$k)
+  x <- current(x)
+  ends <- edge_ends(edge_grid(x$components))
   subject_rows(
     x,
-    component = x$components[pairs[, 1]],
-    partner = x$components[pairs[, 2]],
+    component = ends$component,
+    partner = ends$partner,
     fisher_z = c(t(x$z))
   )
 }
@@ -119,12 +140,10 @@ overview.neuroica_connectivity <- function(x) {
       ". The strongest mean Fisher z:"
     )
   )
-  pairs <- edge_pairs(x$k)
   means <- colMeans(x$z)
-  table <- new_table(
-    component = x$components[pairs[, 1]],
-    partner = x$components[pairs[, 2]],
-    fisher_z = means
-  )
+  table <- list2DF(c(
+    edge_ends(edge_grid(x$components)),
+    list(fisher_z = means)
+  ))
   new_overview(lines, table[order(-abs(means)), ])
 }

@@ -9,8 +9,8 @@ maps_folder <- function(study, n_units, k) {
   if (bytes <= min(byte_limit("neuroica.maps_bytes", 4e9), memory_limit())) {
     return(NULL)
   }
-  folder <- study$cache %||%
-    abort_input(c(
+  folder <- find_cache(study$cache) %||%
+    abort_limit(c(
       "The subjects' maps need {format_bytes(bytes)}.",
       i = "Give {.fn fmri_study} a {.arg cache} to keep them on disk, or raise
            {.code options(neuroica.maps_bytes)}."
@@ -29,17 +29,21 @@ keep_maps <- function(packed, folder) {
   publish(draft, file.path(folder, paste0(rlang::hash_file(draft), ".maps")))
 }
 
-# Some consecutive rows of a subject's file, still packed.
-read_packed <- function(x, unit, rows) {
-  maps <- x$maps[[unit]]
-  n_voxels <- length(x$space$used)
-  if (!isTRUE(file.size(maps) == 4 * n_stored_rows(x) * n_voxels)) {
+# A file of maps is named by its checksum.
+maps_file <- function(x, unit) {
+  path <- x$maps[[unit]]
+  find_file(path, sub("\\.maps$", "", basename(path))) %||%
     abort_input(c(
       "The maps of {.val {x$subjects$subject[unit]}} are no longer in
-       {.file {maps}}.",
+       {.file {path}}: it is {if (file.exists(path)) 'damaged' else 'gone'}.",
       i = "Restore the cache, or call {.fn dual_regression} again."
     ))
-  }
+}
+
+# Some consecutive rows of a subject's file, still packed.
+read_packed <- function(x, unit, rows) {
+  maps <- maps_file(x, unit)
+  n_voxels <- length(x$space$used)
   con <- file(maps, "rb")
   on.exit(close(con))
   seek(con, 4 * (rows[1] - 1) * n_voxels)
@@ -51,7 +55,8 @@ n_stored_rows <- function(x) x$k + !is.null(x$error_factors)
 
 subject_maps <- function(x, unit, rows = seq_len(x$k)) {
   maps <- x$maps[[unit]]
-  cpp_unpack_singles(
+  core(
+    cpp_unpack_singles,
     if (is.character(maps)) {
       read_packed(x, unit, rows)
     } else {

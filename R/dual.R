@@ -11,6 +11,10 @@
 #' subject's runs within a session are averaged, maps and amplitudes alike,
 #' with weights by their degrees of freedom.
 #'
+#' Networks may come from other runs, as a template does. There is a warning if
+#' those were cleaned otherwise, and the report's methods describe both samples.
+#' [c()][neuroica-combine] joins dual regressions of the same networks.
+#'
 #' @inheritParams fit_pca
 #' @param networks A fit, a components by voxels matrix, a 4-D image, or a label
 #'   image, whose whole numbers each mark a region. An image on another grid is
@@ -28,7 +32,8 @@
 #' @return A `neuroica_dual`, to be read with [spatial_maps()],
 #'   [time_courses()] and [tidy()][neuroica-tidiers]. Maps are kept in single
 #'   precision. If they need over `options(neuroica.maps_bytes)`, by default
-#'   4 GB, they are kept in the study's `cache`, which must then stay in place.
+#'   4 GB, they are kept in the study's `cache`, which must then stay with the
+#'   project.
 #' @export
 #' @examples
 #' study <- simulate_study(effect = 0.5, seed = 1)
@@ -48,7 +53,9 @@ subject_networks <- function(x, networks, arg, normalize, method, weighted) {
   check_flag(normalize, "normalize")
   force(networks)
   study <- as_study(x)
-  maps <- maps_on(networks, study$space, arg)
+  networks <- as_networks(current(networks), study$space, arg)
+  maps <- networks$maps
+  warn_of_other_cleaning(networks$step$sample, study)
   require_volumes(study, nrow(maps))
   units <- subject_units(study$runs)
   folder <- maps_folder(study, nrow(units$table), nrow(maps))
@@ -64,29 +71,34 @@ subject_networks <- function(x, networks, arg, normalize, method, weighted) {
     guided = list(fun = guide_subjects, input = maps),
     regression = list(fun = regress_subjects, input = solver)
   )
+  stored_runs(study)
+  distribute <- has_workers() && !anyNA(study$store$files)
   results <- on_workers(
-    lapply(chunks, study_part, study = study),
+    lapply(chunks, study_part, study = study, travel = distribute),
     step$fun,
     step$input,
     normalize,
     folder,
     stage = "Finding subject maps",
-    distribute = has_workers() && !anyNA(study$store$files)
+    distribute = distribute
   )
-  gathered <- \(name) do.call(c, lapply(results, \(result) result[[name]]))
   by_run <- order(unlist(chunks))
   new_dual(
     study,
     maps,
-    gathered("courses")[by_run],
-    gathered("maps"),
-    history = c(
-      history_of(study),
-      list(mean = mean_image(study), networks = network_step(networks))
+    gathered(results, "courses")[by_run],
+    gathered(results, "maps"),
+    history = c(history_of(study), list(networks = networks$step)),
+    mean = mean_image(study),
+    course_means = do.call(
+      rbind,
+      c(list(), gathered(results, "means")[by_run])
     ),
-    course_means = do.call(rbind, c(list(), gathered("means")[by_run])),
-    error_factors = do.call(rbind, c(list(), gathered("error_factors"))),
-    network_z = network_z(networks, study$space),
+    error_factors = do.call(
+      rbind,
+      c(list(), gathered(results, "error_factors"))
+    ),
+    network_z = networks$z(),
     method = method,
     weighted = !is.null(weights),
     from_labels = !is.null(attr(maps, "labels")),
@@ -96,55 +108,35 @@ subject_networks <- function(x, networks, arg, normalize, method, weighted) {
 
 # For each voxel of the study, or NULL for none.
 stage_one_weights <- function(networks, study, k, weighted) {
-  is_scaled <- inherits(networks, "neuroica_fit") &&
-    isTRUE(networks$options$scale != "none")
-  if (!(weighted %||% is_scaled)) {
-    NULL
-  } else if (is_scaled) {
-    c(fit_rows_on(rbind(networks$weights), networks, study$space))
-  } else {
-    noise_weights(study, k)
+  if (weighted %||% !is.null(networks$weights)) {
+    networks$weights %||% noise_weights(study, k)
   }
 }
 
-# What figures show of networks that came from an ICA, or else NULL.
-network_z <- function(networks, space) {
-  z <- if (inherits(networks, "neuroica_ica")) drawn_z(networks)
-  if (!is.null(z)) finite_or_zero(fit_rows_on(z, networks, space))
+# `sample` is the study step of the runs that the networks were found in.
+warn_of_other_cleaning <- function(sample, study) {
+  options <- c("drop", "scrub_fd", "confounds", "high_pass", "low_pass", "fwhm")
+  differences <- if (!is.null(sample)) {
+    cleaning_differences(all_cleaning(sample), all_cleaning(study), options)
+  }
+  if (length(differences) > 0) {
+    warn_user(c(
+      "The networks were found in runs that were cleaned otherwise than these.",
+      i = "They differ in {differences}."
+    ))
+  }
 }
 
 new_dual <- function(study, networks, courses, maps, ...) {
-  cleanings <- lapply(study$sources, \(source) source$cleaning)
-  new_result(
+  new_series(
     "neuroica_dual",
     study,
-    k = nrow(networks),
-    components = component_labels(networks),
-    subjects = subject_units(study$runs)$table,
-    participants = study$participants,
-    numbered = study$numbered,
-    excluded = study$excluded,
-    options = study$options,
-    cleanings = cleanings,
-    moments = series_moments(courses, cleanings, study$runs),
+    component_labels(networks),
+    courses,
     networks = networks,
-    time_courses = courses,
-    amplitude = amplitudes(courses, study$runs),
     maps = maps,
     ...
   )
-}
-
-# Units x components.
-amplitudes <- function(courses, runs) {
-  each_run <- Map(course_amplitudes, courses, runs$freedom)
-  average_runs(do.call(rbind, each_run), runs$freedom, runs)
-}
-
-# Cleaning takes a share of the sum of squares with each degree of freedom.
-# Dividing by the number of volumes would make a censored run seem weaker.
-course_amplitudes <- function(courses, freedom) {
-  column_sds(courses) * sqrt((nrow(courses) - 1) / freedom)
 }
 
 # Both stages, for a part of a study that has all the runs of its subjects.
@@ -187,5 +179,28 @@ second_stage <- function(part, run, share, course, sizes, normalize) {
     solver = course_solver(course, run_labels(part)[run], sizes * amplitudes) *
       weights,
     root = qr.R(qr(t(t(course) / weights), tol = 0))
+  )
+}
+
+#' @export
+test_input.neuroica_dual <- function(x, what, components, mask, formula) {
+  if (what != "maps") {
+    return(NextMethod())
+  }
+  chosen <- chosen_components(x, components)
+  factors <- if (isTRUE(x$normalize)) amplitude_factors(x)
+  result_input(
+    x,
+    space = x$space,
+    components = x$components[chosen],
+    positions = chosen,
+    read = function(i) {
+      maps <- component_maps(x, chosen[i])
+      if (is.null(factors)) maps else maps / factors[, chosen[i]]
+    },
+    tested = if (!is.null(mask)) component_masks(mask, x, chosen),
+    is_evened = !is.null(factors),
+    networks = x$networks[chosen, , drop = FALSE],
+    network_z = x[["network_z"]][chosen, , drop = FALSE]
   )
 }

@@ -35,12 +35,15 @@ core <- function(fun, ..., most_threads = Inf) {
   engine$threads <- max(1, min(engine$threads, floor(most_threads)))
   engine$memory <- memory_limit()
   engine$report <- progress_reporter(environment())
+  on.exit(cpp_release_engine())
   tryCatch(
     fun(engine, ...),
+    `neuroica::LimitError` = function(e) abort_limit("{conditionMessage(e)}"),
+    `neuroica::WriteError` = function(e) abort_write("{conditionMessage(e)}"),
     `neuroica::InputError` = function(e) abort_input("{conditionMessage(e)}"),
     `neuroica::MemoryError` = \(e) abort_memory(as.double(conditionMessage(e))),
     `std::bad_alloc` = function(e) {
-      abort_input("There is not enough memory for these data.")
+      abort_limit("There is not enough memory for these data.")
     }
   )
 }

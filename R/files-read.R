@@ -1,6 +1,6 @@
 # What every reader checks of a file first.
 
-has_suffix <- function(path, pattern) grepl(pattern, path, ignore.case = TRUE)
+has_suffix <- function(path, pattern) grepl(fold_case(pattern), fold_case(path))
 
 # Only the folder is resolved: a link, as git-annex makes them, must keep its
 # place beside its sidecar and the other half of its pair.
@@ -9,8 +9,8 @@ absolute_path <- function(path) {
   file.path(folder, basename(path))
 }
 
-abort_file <- function(path, reason, hint = NULL) {
-  abort_input(c("Can't read {.file {path}}: {reason}.", i = hint))
+abort_file <- function(path, reason, hint = NULL, abort = abort_input) {
+  abort(c("Can't read {.file {path}}: {reason}.", i = hint))
 }
 
 fetch_hint <- "Fetch it with {.code git lfs pull} or {.code datalad get}."

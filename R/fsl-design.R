@@ -51,8 +51,9 @@ fsl_design <- function(path, test, input, data, blocks) {
        {input$n_rows}."
     )
   }
-  if (!is.null(input$ids)) {
-    inform_user(c(i = "The design's rows go to {.val {row_labels(table)}}."))
+  labels <- if (!is.null(input$ids)) row_labels(table) else input$paths
+  if (!is.null(labels)) {
+    inform_user(c(i = "The design's rows go to {.val {labels}}."))
   }
   weights <- fsl_contrasts(test, ncol(columns))
   f_tests <- names(weights)[attr(weights, "is_f")]

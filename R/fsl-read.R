@@ -1,6 +1,12 @@
 #' @rdname write_fsl
 #' @export
-read_fsl <- function(dir, what = NULL, subjects = NULL, method = NULL) {
+read_fsl <- function(
+  dir,
+  what = NULL,
+  subjects = NULL,
+  method = NULL,
+  prefix = NULL
+) {
   dir <- check_path(dir, "dir")
   if (!dir.exists(dir) && has_suffix(dir, vest_suffix)) {
     return(read_vest(dir))
@@ -8,7 +14,10 @@ read_fsl <- function(dir, what = NULL, subjects = NULL, method = NULL) {
   if (!dir.exists(dir)) {
     abort_file(dir, "it is no folder")
   }
-  present <- names(Filter(\(l) length(dir(dir, l$pattern)) > 0, fsl_layouts))
+  present <- names(Filter(
+    \(pattern) length(dir(dir, pattern)) > 0,
+    fsl_patterns
+  ))
   if (length(present) == 0) {
     abort_file(
       dir,
@@ -20,14 +29,16 @@ read_fsl <- function(dir, what = NULL, subjects = NULL, method = NULL) {
   if (!is.null(subjects) && what != "dual_regression") {
     abort_input("{.arg subjects} is for a dual regression, not for {what}.")
   }
-  if (!is.null(method) && what != "randomise") {
-    abort_input('{.arg method} is for {.code what = "randomise"}.')
+  if (!is.null(c(method, prefix)) && what != "randomise") {
+    abort_input(
+      '{.arg method} and {.arg prefix} are for {.code what = "randomise"}.'
+    )
   }
   switch(
     what,
     melodic = read_melodic(dir),
     dual_regression = read_dual(dir, subjects),
-    randomise = read_randomise(dir, method)
+    randomise = read_randomise(dir, method, prefix)
   )
 }
 
@@ -52,7 +63,7 @@ fsl_space <- function(dir, image) {
   if (length(voxels) == 0) {
     abort_file(image$path, "all its values are 0")
   }
-  whole_space(image$grid, voxels)
+  new_space(image$grid, voxels)
 }
 
 fsl_rows <- function(image, space, n = image$n_volumes) {
@@ -75,14 +86,11 @@ fsl_courses <- function(path, k) {
 
 # The folders tell nothing else of the runs.
 fsl_runs <- function(subjects, volumes) {
-  new_table(
-    subject = subjects,
-    path = NA_character_,
-    volumes = volumes,
-    tr = NA_real_,
-    tr_source = NA_character_,
-    n_kept = volumes,
-    freedom = volumes - 1L
+  timelines <- lapply(volumes, new_timeline)
+  runs <- new_table(subject = subjects, path = NA_character_)
+  list(
+    runs = list2DF(c(runs, timeline_columns(timelines))),
+    timelines = timelines
   )
 }
 
@@ -93,10 +101,11 @@ read_melodic <- function(dir) {
   k <- nrow(maps)
   courses <- fsl_courses(file.path(dir, "melodic_mix"), k)
   mean <- fsl_image(dir, "mean", required = FALSE)
-  new_object(
+  new_result(
     c("neuroica_melodic", "neuroica_ica", "neuroica_fit"),
-    space = space,
-    runs = fsl_runs("1", nrow(courses)),
+    c(list(space = space), fsl_runs("1", nrow(courses))),
+    history = list(),
+    imported = TRUE,
     k = k,
     maps = maps,
     time_courses = courses,
@@ -120,6 +129,30 @@ melodic_variance <- function(path, k) {
   shares <- if (file.exists(path)) parse_numbers(read_lines(path), path)
   usable <- NROW(shares) == k && NCOL(shares) >= 2
   if (usable) shares[, 2] / 100 else rep(NA_real_, k)
+}
+
+#' @export
+require_own_fit.neuroica_melodic <- function(fit) {
+  abort_input(c(
+    "MELODIC's folder holds z maps, which are not on the data's scale.",
+    i = "They serve {.fn dual_regression}. For this step use {.fn fit_ica}."
+  ))
+}
+
+# FSL takes MELODIC's maps to be 0 outside their mask.
+#' @export
+as_networks.neuroica_melodic <- function(x, space, arg) {
+  networks <- NextMethod()
+  networks$maps[is.na(networks$maps)] <- 0
+  networks
+}
+
+#' @export
+methods_text.neuroica_melodic <- function(step) {
+  sprintf(
+    "The %d networks were found by FSL's MELODIC (Beckmann and Smith 2004).",
+    step$k
+  )
 }
 
 #' @export
@@ -152,13 +185,11 @@ read_dual <- function(dir, subjects) {
   for (i in seq_along(ids)) {
     rows <- fsl_rows(images[[i]], space, k)
     total <- total + rows
-    maps[[i]] <- cpp_pack_singles(rows)
+    maps[[i]] <- core(cpp_pack_singles, rows)
   }
-  study <- list(
-    space = space,
-    runs = fsl_runs(ids, unname(vapply(courses, nrow, 0L))),
-    numbered = is.null(subjects),
-    sources = vector("list", length(ids))
+  study <- c(
+    list(space = space, numbered = is.null(subjects), options = list()),
+    fsl_runs(ids, unname(vapply(courses, nrow, 0L)))
   )
   new_dual(
     study,
@@ -166,13 +197,14 @@ read_dual <- function(dir, subjects) {
     lapply(courses, centre_columns),
     maps,
     course_means = do.call(rbind, unname(lapply(courses, colMeans))),
+    history = list(),
     method = "fsl",
     normalize = NA
   )
 }
 
-read_randomise <- function(dir, method) {
-  stems <- unique(without_suffix(dir(dir, fsl_layouts$randomise$pattern)))
+read_randomise <- function(dir, method, prefix) {
+  stems <- unique(without_suffix(dir(dir, fsl_patterns[["randomise"]])))
   has <- \(infix) any(grepl(paste0("_", infix, "_corrp_"), stems))
   present <- names(Filter(has, randomise_methods))
   if (length(present) == 0) {
@@ -181,8 +213,22 @@ read_randomise <- function(dir, method) {
   method <- check_choice(method %||% present[1], present, "method")
   infix <- paste0("_", randomise_methods[[method]], "_corrp_")
   stems <- grep(infix, stems, value = TRUE)
-  prefixes <- unique(sub(paste0(infix, ".*"), "", stems))
-  endings <- unique(sub(".*_", "", stems))
+  owners <- sub(paste0(infix, ".*"), "", stems)
+  prefixes <- unique(vapply(
+    prefix %||% owners,
+    check_id,
+    "",
+    unique(owners),
+    "prefix",
+    USE.NAMES = FALSE
+  ))
+  endings <- unique(sub(".*_", "", stems[owners %in% prefixes]))
+  if (sum(owners %in% prefixes) != length(prefixes) * length(endings)) {
+    abort_input(c(
+      "{.file {dir}} holds analyses with different contrasts: {.val {prefixes}}.",
+      i = "Choose with {.arg prefix}."
+    ))
+  }
   endings <- endings[order(endings < "t", nchar(endings), endings)]
   names <- \(infix) c(t(outer(prefixes, endings, paste, sep = infix)))
   space <- fsl_space(dir, fsl_image(dir, names("_")[1]))
@@ -201,7 +247,9 @@ read_randomise <- function(dir, method) {
   new_object(
     c("neuroica_randomise", "neuroica_test"),
     space = space,
+    imported = TRUE,
     components = prefixes,
+    positions = seq_along(prefixes),
     n_subjects = NA_integer_,
     contrasts = new_table(
       contrast = endings,
@@ -239,5 +287,14 @@ overview.neuroica_randomise <- function(x) {
       ", corrected by ",
       score_names[[x$options$method]]
     )
+  )
+}
+
+#' @export
+methods_text.neuroica_randomise <- function(step) {
+  sprintf(
+    "The maps were tested by FSL's randomise (Winkler et al. 2014), and each was
+     corrected on its own by its maximum %s.",
+    score_names[[step$options$method]]
   )
 }

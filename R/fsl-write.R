@@ -13,8 +13,8 @@
 #' `mask`, `contrasts.json` |
 #'
 #' @section Writing:
-#' Subjects and components are numbered from 0, in the result's order. A subject
-#' has one set of files for each session, with its runs' time courses end to
+#' Subjects and components are numbered from 0, in the result's order. A test
+#' of some components keeps their numbers in the dual regression. A subject has one set of files for each session, with its runs' time courses end to
 #' end. Guided ICA has no `_Z` maps. FSL's values need a study with
 #' `rescale = FALSE`, and FSL's mask.
 #'
@@ -44,6 +44,8 @@
 #'   FSL was given them. Without them, a test's `data` go by position.
 #' @param method For `randomise`, whose corrected p to read: `"tfce"`,
 #'   `"voxel"`, `"cluster"` (mass) or `"extent"`. `NULL` takes the first there.
+#' @param prefix For `randomise`, the prefixes of the files to read, as given to
+#'   its `-o`. `NULL` takes all, which must then have the same contrasts.
 #' @inheritParams write_maps
 #' @return `write_fsl()` returns the paths, invisibly, and `read_fsl()` a
 #'   result.
@@ -55,21 +57,12 @@
 #' dual_regression(study, read_fsl(folder))
 write_fsl <- function(x, dir, overwrite = FALSE) {
   dir <- check_path(dir, "dir")
-  layout <- fsl_layouts[vapply(fsl_layouts, \(l) inherits(x, l$class), NA)]
-  if (length(layout) == 0) {
-    abort_input(
-      "{.arg x} must be an ICA, a dual regression or a test, not {describe(x)}."
-    )
-  }
-  require_volume(check_version(x)$space$grid)
-  files <- switch(
-    names(layout),
-    melodic = melodic_files(x),
-    dual_regression = dual_files(x),
-    randomise = randomise_files(x)
-  )
+  x <- current(x)
+  folder <- fsl_folder(x)
+  require_volume(x$space$grid)
+  files <- folder$files
   files$mask.nii.gz <- \() with_unused(t(rep(1, length(x$space$used))), x$space)
-  stale <- setdiff(dir(dir, layout[[1]]$pattern), names(files))
+  stale <- setdiff(dir(dir, fsl_patterns[[folder$program]]), names(files))
   if (length(stale) > 0) {
     abort_input(c(
       "{.file {dir}} holds files of another result, such as
@@ -89,14 +82,27 @@ write_fsl <- function(x, dir, overwrite = FALSE) {
   write_files(paths, write, overwrite)
 }
 
-fsl_layouts <- list(
-  melodic = list(class = "neuroica_ica", pattern = "^melodic_(IC|mix)"),
-  dual_regression = list(class = "neuroica_dual", pattern = "^dr_stage[12]_"),
-  randomise = list(
-    class = "neuroica_test",
-    pattern = "_[tf]stat[0-9]+\\.nii(\\.gz)?$"
-  )
+# The files by which each program's folder is known.
+fsl_patterns <- c(
+  melodic = "^melodic_(IC|mix)",
+  dual_regression = "^dr_stage[12]_",
+  randomise = "_[tf]stat[0-9]+\\.nii(\\.gz)?$"
 )
+
+#' @export
+fsl_folder.neuroica_ica <- function(x) {
+  list(program = "melodic", files = melodic_files(x))
+}
+
+#' @export
+fsl_folder.neuroica_dual <- function(x) {
+  list(program = "dual_regression", files = dual_files(x))
+}
+
+#' @export
+fsl_folder.neuroica_test <- function(x) {
+  list(program = "randomise", files = randomise_files(x))
+}
 
 # Each of the *_files() gives a function for each file's name, which makes its
 # lines or its maps. So one file's content is in memory at a time.
@@ -169,7 +175,7 @@ randomise_tails <- function(x) {
   kind <- ifelse(is_f, "fstat", "tstat")[contrast]
   number <- stats::ave(contrast, kind, FUN = seq_along)
   component <- rep(seq_along(x$components), each = length(contrast))
-  ids <- if (is.numeric(x$components)) x$components[component] else component
+  ids <- x$positions[component]
   by_network <- !is.null(x$networks) || length(x$components) > 1
   new_table(
     row = (component - 1) * length(signs) + contrast,

@@ -74,5 +74,5 @@ guide_subject <- function(part, references, normalize) {
   if (normalize) {
     sources <- sources * c(amplitudes(courses, part$runs))
   }
-  list(courses = courses, maps = cpp_pack_singles(sources))
+  list(courses = courses, maps = core(cpp_pack_singles, sources))
 }

@@ -23,9 +23,14 @@ reproducibility <- function(x, k = NULL, n_splits = 5, ..., seed = NULL) {
   if (max(subjects) < 2) {
     abort_input("Halves need at least 2 subjects, and the study has 1.")
   }
-  if (inherits(k, "neuroica_ica")) {
+  if (inherits(k, "neuroica")) {
     check_no_dots(...)
-    fit <- require_own_fit(k)
+    fit <- require_own_fit(check_result(
+      k,
+      "neuroica_ica",
+      "k",
+      "a number or an ICA"
+    ))
   } else {
     fit <- group_ica(study, k, ..., seed = seed)
   }

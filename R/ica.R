@@ -107,7 +107,7 @@ fit_ica <- function(
     )
   }
   if (is_number(k) && k > max_ica_k) {
-    abort_input(
+    abort_limit(
       "The largest possible {.arg k} of an ICA is {format_count(max_ica_k)}, or
        the data's rank if that is less."
     )

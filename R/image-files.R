@@ -5,7 +5,10 @@ image_suffix <- "\\.(nii|hdr|img)(\\.gz)?$"
 
 nifti_suffix <- "\\.nii(\\.gz)?$"
 
-without_suffix <- function(path) sub(image_suffix, "", path, ignore.case = TRUE)
+without_suffix <- function(path) {
+  at <- regexpr(image_suffix, fold_case(path))
+  ifelse(at > 0, substr(path, 1, at - 1), path)
+}
 
 is_gzip <- function(path) {
   # A bare .img starts with a voxel, which may look like gzip's two bytes.
@@ -20,7 +23,11 @@ companion <- function(path, type) {
   if (has_suffix(path, "\\.gz$")) {
     zips <- rev(zips)
   }
-  suffixes <- outer(paste0(".", c(type, toupper(type))), zips, paste0)
+  suffixes <- outer(
+    paste0(".", c(type, chartr("a-z", "A-Z", type))),
+    zips,
+    paste0
+  )
   candidates <- paste0(without_suffix(path), suffixes)
   candidates[file.exists(candidates)][1]
 }

@@ -20,6 +20,7 @@ layout_1 <- header_fields(
   scl_slope = list(112, "f4", 1),
   scl_inter = list(116, "f4", 1),
   xyzt_units = list(123, "i1", 1),
+  toffset = list(136, "f4", 1),
   qform_code = list(252, "i2", 1),
   sform_code = list(254, "i2", 1),
   quatern = list(256, "f4", 3),
@@ -43,6 +44,7 @@ layout_2 <- header_fields(
   vox_offset = list(168, "i8", 1),
   scl_slope = list(176, "f8", 1),
   scl_inter = list(184, "f8", 1),
+  toffset = list(216, "f8", 1),
   qform_code = list(344, "i4", 1),
   sform_code = list(348, "i4", 1),
   quatern = list(352, "f8", 3),
@@ -53,7 +55,8 @@ layout_2 <- header_fields(
   intent_name = list(508, "i1", 16)
 )
 
-header_layouts <- list(`348` = layout_1, `540` = layout_2)
+header_layouts <- list(layout_1, layout_2)
+header_sizes <- c(348L, 540L)
 
 # R has no 8-byte integers, so those are put together from their bytes.
 byte_weights <- 256^(0:7)
@@ -81,8 +84,8 @@ field_bytes <- function(field, value) {
 parse_header <- function(bytes) {
   for (endian in c("little", "big")) {
     size <- read_field(layout_1$sizeof_hdr, bytes, endian)
-    if (size %in% names(header_layouts) && length(bytes) >= size) {
-      layout <- header_layouts[[as.character(size)]]
+    if (size %in% header_sizes && length(bytes) >= size) {
+      layout <- header_layouts[[match(size, header_sizes)]]
       header <- lapply(layout, read_field, bytes, endian)
       magic <- intToUtf8(pmax(header$magic[1:3], 1))
       header$is_nifti <- grepl("^n[+i][12]$", magic)
@@ -105,8 +108,8 @@ parse_header <- function(bytes) {
 # NIfTI-2 is used only for a dimension that NIfTI-1 cannot hold, and for CIFTI,
 # whose `extension` follows the header.
 float_header_bytes <- function(fields, dim, extension = raw()) {
-  version <- if (max(dim) > 32767 || length(extension) > 0) 2 else 1
-  size <- as.integer(names(header_layouts))[version]
+  version <- if (max(dim) > 32767 || length(extension) > 0) 2L else 1L
+  size <- header_sizes[version]
   layout <- header_layouts[[version]]
   magic <- c(utf8ToInt(paste0("n+", version)), 0, 13, 10, 26, 10)
   fields <- c(
@@ -136,7 +139,16 @@ grouped_fields <- list(
   srow = paste0("srow_", c("x", "y", "z"))
 )
 
-header_from_rnifti <- function(image) {
+header_from_rnifti <- function(image, label) {
+  # RNifti keeps the header behind a pointer, and would go on without one.
+  pointer <- attr(image, ".nifti_image_ptr")
+  if (!is.null(pointer) && !cpp_pointer_exists(pointer)) {
+    abort_input(c(
+      "{label} is a {.cls niftiImage} that was saved and loaded, which loses its
+       orientation.",
+      i = "Give the path of its NIfTI file."
+    ))
+  }
   header <- unclass(RNifti::niftiHeader(image))
   grouped <- lapply(grouped_fields, \(f) unlist(header[f], use.names = FALSE))
   c(header, grouped, is_nifti = TRUE)

@@ -14,14 +14,16 @@
 #' dim(read_image(path))
 read_image <- function(path) {
   image <- open_file(check_path(path, "path"))
-  if (is_cifti(image$grid)) {
-    return(t(image_values(image)))
-  }
-  as_nifti(image_values(image), with_tr(image$grid, image$tr))
+  timing <- list(
+    tr = if (is_plausible_tr(image$tr)) image$tr,
+    start = image$start
+  )
+  as_r_image(image$grid, image_values(image), timing)
 }
 
-# An opened image has a `label` for messages, a `grid`, `n_volumes`, its
-# header's `tr`, and the `parts` that the core decodes. No value has been read.
+# An opened image has a `label` for messages, a `grid`, `n_volumes`, the `tr`
+# and `start` that its header states, and the `parts` that the core decodes. No
+# value has been read.
 
 is_image <- function(x) {
   is.character(x) &&
@@ -58,7 +60,7 @@ open_file <- function(path) {
   files <- image_files(path)
   header <- read_header(files$header)
   dim <- header_dim(header, files$header)
-  size <- datatype_sizes[as.character(header$datatype)]
+  size <- datatype_sizes[plain_number(header$datatype)]
   if (is.na(size)) {
     abort_file(
       path,
@@ -100,11 +102,12 @@ open_file <- function(path) {
     new_image(label, dim, part, header)
   }
   image$path <- absolute_path(path)
+  image$header_path <- files$header
   image
 }
 
 open_array <- function(x, label) {
-  header <- if (inherits(x, "niftiImage")) header_from_rnifti(x)
+  header <- if (inherits(x, "niftiImage")) header_from_rnifti(x, label)
   if (inherits(x, "internalImage")) {
     x <- as.array(x)
   }
@@ -127,17 +130,23 @@ is_real_array <- function(x) {
 
 new_image <- function(label, dim, part, header) {
   space <- first_three(dim)
-  grid <- if (is.null(header)) plain_grid(space) else header_grid(header, space)
+  grid <- if (is.null(header)) {
+    volume_grid(space)
+  } else {
+    header_grid(header, space)
+  }
   if (!is.null(grid$affine)) {
     if (!all(is.finite(grid$affine)) || rcond(grid$affine[1:3, 1:3]) < 1e-8) {
       abort_input("The header of {label} has a singular or undefined affine.")
     }
   }
+  seconds <- if (length(dim) > 3) header_seconds(header)
   list(
     label = label,
     grid = grid,
     n_volumes = prod(dim[-(1:3)]),
-    tr = if (length(dim) > 3) header_tr(header) else NA_real_,
+    tr = seconds[1] %||% NA_real_,
+    start = finite_or_zero(seconds[2] %||% 0),
     parts = list(part)
   )
 }
@@ -162,7 +171,8 @@ header_dim <- function(header, path) {
   if (!is.na(over)) {
     abort_file(
       path,
-      sprintf(
+      abort = abort_limit,
+      reason = sprintf(
         "its header claims a size of %s, and the limit is %s %s",
         format_dim(dim),
         format_count(limits[over]),
@@ -216,15 +226,16 @@ calibration <- function(header) {
   list(slope = slope, intercept = header$cal_min - slope * header$glmin)
 }
 
-header_tr <- function(header) {
+# The repetition time and the first volume's time, or NULL.
+header_seconds <- function(header) {
   if (is.null(header)) {
-    return(NA_real_)
+    return(NULL)
   }
   # The codes are for no unit, seconds, milliseconds and microseconds.
   unit <- if (header$is_nifti) header$xyzt_units %/% 8 %% 8 else 0
-  tr <- header$pixdim[5] * c(1, 1, 1e-3, 1e-6)[unit + 1]
+  times <- c(header$pixdim[5], if (header$is_nifti) header$toffset else 0)
   # Six digits undo the header's single precision.
-  if (is_plausible_tr(tr)) signif(tr, 6) else NA_real_
+  signif(times * c(1, 1, 1e-3, 1e-6)[unit + 1], 6)
 }
 
 # Voxels x volumes.
@@ -234,15 +245,19 @@ image_values <- function(image) {
   if (isTRUE(image$is_series_major)) t(read(rev(sizes))) else read(sizes)
 }
 
-# A niftiImage from voxels x volumes.
-as_nifti <- function(values, grid) {
-  require_volume(grid)
-  dim <- image_dim(grid, ncol(values))
-  reference <- if (!is.null(grid$fields)) header_for_rnifti(grid$fields)
-  # RNifti copies values more slowly than they are inflated. So it makes an
-  # image of two volumes, and follows the change of `dim` as it would a user's.
-  opening <- array(0, image_dim(grid, min(ncol(values), 2)))
-  image <- RNifti::asNifti(opening, reference, internal = FALSE)
-  attributes(values) <- replace(attributes(image), "dim", list(dim))
-  values
+# The image's maps x the voxels of `space`. One on another grid is resampled if
+# that is allowed, `nearest` or else trilinearly. `values` are its maps x places.
+image_rows_on <- function(image, space, nearest = NULL, values = NULL) {
+  resample <- if (!is.null(nearest)) {
+    resampler(space$grid, image$grid, image$label)
+  }
+  if (!is.null(resample)) {
+    return(resample(values %||% t(image_values(image)), space$voxels, nearest))
+  }
+  wanted <- matching_voxels(space$voxels, space$grid, image$grid, image$label)
+  if (is.null(values)) {
+    t(image_values(image)[wanted, , drop = FALSE])
+  } else {
+    values[, wanted, drop = FALSE]
+  }
 }

@@ -51,7 +51,7 @@ byte_limit <- function(option, default) {
 memory_limit <- function() byte_limit("neuroica.memory_bytes", session$memory)
 
 abort_memory <- function(bytes, what = "This step") {
-  abort_input(c(
+  abort_limit(c(
     "{what} needs at least {format_bytes(bytes)} of memory, which is more than
      is left of {format_bytes(memory_limit())}.",
     i = "Use a mask, fewer components or a larger machine. See
@@ -66,7 +66,7 @@ require_memory <- function(bytes, what) {
 require_space <- function(bytes, folder) {
   free <- cpp_free_space(enc2native(folder))
   if (bytes > free) {
-    abort_input(c(
+    abort_limit(c(
       "At least {format_bytes(bytes)} must be stored in {.file {folder}}, which
        has {format_bytes(free)} free.",
       i = "Give {.fn fmri_study} a {.arg cache} on a disk with room."
@@ -79,7 +79,8 @@ require_size <- function(path, limit) {
   if (size > limit) {
     abort_file(
       path,
-      sprintf(
+      abort = abort_limit,
+      reason = sprintf(
         "it has %s, and the limit is %s",
         format_bytes(size),
         format_bytes(limit)

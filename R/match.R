@@ -19,6 +19,7 @@
 #' match_components(fit, lab$time_courses, what = "time_courses")
 match_components <- function(x, reference, what = c("maps", "time_courses")) {
   what <- check_choice(what, c("maps", "time_courses"), "what")
+  x <- current(x)
   rows <- if (what == "maps") {
     map_rows(x, reference)
   } else {
@@ -49,20 +50,35 @@ best_pairs <- function(r) {
   cbind(seq_len(nrow(r)), as.integer(clue::solve_LSAP(abs(r), maximum = TRUE)))
 }
 
+# The `maps` to compare with a reference, which may be an image, and their `space`.
+compared_maps <- function(x, with_image) UseMethod("compared_maps")
+
+#' @export
+compared_maps.neuroica_fit <- function(x, with_image) {
+  list(maps = spatial_maps(x), space = x$space)
+}
+
+# Published templates are z maps.
+#' @export
+compared_maps.neuroica_ica <- function(x, with_image) {
+  list(maps = spatial_maps(x, if (with_image) "z" else "maps"), space = x$space)
+}
+
+#' @export
+compared_maps.default <- function(x, with_image) {
+  maps <- as_map_matrix(x, "`x`")
+  space <- new_space(column_grid(ncol(maps), colnames(maps)))
+  space$used <- covered_columns(maps, space, "`x`")
+  list(maps = maps, space = space)
+}
+
 map_rows <- function(x, reference) {
-  if (inherits(x, "neuroica_fit")) {
-    by_z <- inherits(x, "neuroica_ica") && is_image(reference)
-    maps <- spatial_maps(x, if (by_z) "z" else "maps")
-    space <- x$space
-  } else {
-    maps <- as_map_matrix(x, "`x`")
-    space <- whole_space(plain_grid(ncol(maps), colnames(maps)))
-    space$used <- covered_columns(maps, space, "`x`")
-  }
+  own <- compared_maps(x, is_image(reference))
+  space <- own$space
   reference <- maps_on(reference, space, "reference")
   columns <- covered_columns(reference, space, "`reference`")
   list(
-    x = keep_columns(maps, columns),
+    x = keep_columns(own$maps, columns),
     reference = keep_columns(reference, columns),
     labels = if (!is.null(attr(reference, "labels"))) {
       as.integer(attr(reference, "labels"))
@@ -86,7 +102,7 @@ course_rows <- function(x, reference) {
 }
 
 as_course_rows <- function(courses, label) {
-  if (inherits(courses, c("neuroica_fit", "neuroica_dual"))) {
+  if (inherits(courses, "neuroica")) {
     courses <- time_courses(courses)
   }
   runs <- if (rlang::is_bare_list(courses)) courses else list(courses)

@@ -14,12 +14,16 @@
 #'
 #' @section Conditions:
 #' Errors have the class `neuroica_error`, warnings `neuroica_warning`, and
-#' messages `neuroica_message`.
+#' messages `neuroica_message`. An error also has one of these classes:
+#' * `neuroica_input_error`: an argument or a file is at fault;
+#' * `neuroica_limit_error`: the work exceeds one of [neuroica-limits], the
+#'   memory or the disk;
+#' * `neuroica_write_error`: a file could not or may not be written.
 #'
 #' @keywords internal
 #' @useDynLib neuroica, .registration = TRUE
 #' @importFrom Rcpp sourceCpp
-#' @importFrom rlang %||% .data
+#' @importFrom rlang %||% %|% .data
 "_PACKAGE"
 
 .onLoad <- function(libname, pkgname) {

@@ -117,18 +117,18 @@ run_directions <- function(study, run, weights, most, seed) {
     return(outer(volumes, seq_len(n), `==`) + 0)
   }
   gram <- core(cpp_gram, study_data(study, run), weights, list(), TRUE)
-  cleaning <- study$sources[[run]]$cleaning
+  timeline <- study$timelines[[run]]
   # With enough voxels, the data also show what other software removed.
   span <- if (length(weights) >= 2 * n) {
     gram
   } else {
-    diag(n) - tcrossprod(qr.Q(qr(nuisance_basis(cleaning, n))))
+    diag(n) - tcrossprod(nuisance_basis(timeline))
   }
   rows <- whitener(
     gram,
     decomposed(span),
     study$runs$freedom[run],
-    cleaning$kept %||% seq_len(n)
+    kept_volumes(timeline)
   )
   if (nrow(rows) <= most) {
     return(rows)

@@ -14,15 +14,8 @@ autoplot.neuroica_fit <- function(
   ...
 ) {
   check_no_dots(...)
-  is_pca <- inherits(check_version(object), "neuroica_pca")
-  types <- if (is_pca) {
-    c("scree", component_types)
-  } else if (object$options$domain == "temporal") {
-    union("time_courses", c(component_types, "stability"))
-  } else {
-    c(component_types, "stability")
-  }
-  type <- choose_type(type, types, component)
+  object <- current(object)
+  type <- choose_type(type, plot_types(object), component)
   if (type == "scree") {
     return(pca_scree(object, null))
   }
@@ -32,6 +25,20 @@ autoplot.neuroica_fit <- function(
   rows <- drawn_components(object, component)
   maps <- \() fit_maps(object, rows, map_look(object, view, anatomy), threshold)
   plot_components(object, type, rows, maps, run)
+}
+
+# The default comes first.
+plot_types <- function(fit) UseMethod("plot_types")
+
+#' @export
+plot_types.neuroica_pca <- function(fit) c("scree", component_types)
+
+#' @export
+plot_types.neuroica_ica <- function(fit) {
+  union(
+    if (fit$options$domain == "temporal") "time_courses",
+    c(component_types, "stability")
+  )
 }
 
 choose_type <- function(type, types, component) {
@@ -47,16 +54,17 @@ choose_type <- function(type, types, component) {
 }
 
 drawn_components <- function(x, component) {
-  x$components <- x[["components"]] %||% seq_len(x$k)
-  chosen_components(x, component %||% seq_len(min(x$k, 30)))
+  utils::head(
+    chosen_components(x, component, "component"),
+    if (is.null(component)) 30 else Inf
+  )
 }
 
 fit_titles <- function(fit, in_full) {
   table <- tidy(fit)
   known <- \(values, text) ifelse(is.na(values), "", text)
   paste0(
-    "Component ",
-    table$component,
+    component_titles(table$component),
     known(
       table$variance,
       paste0(
@@ -111,12 +119,12 @@ plot_components <- function(x, type, rows, maps, run) {
   switch(
     type,
     maps = as_ggplot(maps()),
-    time_courses = plot_series(course_series(x, rows, run)),
-    spectra = plot_series(spectrum_series(x, rows)),
+    time_courses = plot_curves(course_curves(x, rows, run)),
+    spectra = plot_curves(spectrum_curves(x, rows)),
     card = patchwork::wrap_plots(
       as_ggplot(maps()),
-      plot_series(course_series(x, rows, run)),
-      plot_series(spectrum_series(x, rows)),
+      plot_curves(course_curves(x, rows, run)),
+      plot_curves(spectrum_curves(x, rows)),
       design = "AAA\nBBC",
       heights = c(2, 1)
     )

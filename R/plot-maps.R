@@ -12,9 +12,11 @@ map_look <- function(x, view, anatomy) {
     anatomy = anatomy,
     mean = mean,
     shades = mean_shades(mean, length(x$space$voxels)),
-    frame = if (is_volume(x$space$grid)) {
-      upright(x$space, margin = if (is.null(anatomy)) 1 else 15)
-    }
+    frame = picture_frame(
+      x$space$grid,
+      x$space,
+      if (is.null(anatomy)) 1 else 15
+    )
   )
 }
 
@@ -50,7 +52,7 @@ plot_maps <- function(maps, look, titles, unit, caption = NULL, peaks = NULL) {
       },
       0L
     )
-  picture <- slice_picture(look, peaks, titles, paint, caption)
+  picture <- draw_picture(look$space$grid, look, peaks, titles, paint, caption)
   if (any(sizes > 0)) {
     signs <- c(ends[1] < 0, ends[2] > 0)
     picture$scale <- list(
@@ -60,6 +62,11 @@ plot_maps <- function(maps, look, titles, unit, caption = NULL, peaks = NULL) {
     )
   }
   picture
+}
+
+# Of equal peaks, the first in the frame's order.
+peak_column <- function(map, frame) {
+  frame$order[which.max(abs(map[frame$order]))]
 }
 
 central_column <- function(frame) {
@@ -83,3 +90,25 @@ plot_strong_voxels <- function(maps, look, titles, unit, threshold) {
   }
   plot_maps(maps * (abs(maps) >= cuts), look, titles, unit, caption)
 }
+
+as_shades <- function(values) {
+  values <- pmax(finite_or_zero(values), 0)
+  white <- stats::quantile(c(values[values > 0], 1e-300), 0.99, names = FALSE)
+  pmin(values / white, 1)
+}
+
+# Data with no baseline have no mean image, and their mask is an even grey.
+mean_shades <- function(mean, n) {
+  if (is.null(mean) || mean(finite_or_zero(mean) > 0) < 0.9) {
+    return(rep(0.6, n))
+  }
+  0.1 + 0.9 * as_shades(mean)
+}
+
+greys <- grDevices::gray(seq(0, 0.72, length.out = 128))
+
+# From the most negative to the most positive. Lightness grows with size.
+overlay_colours <- c(
+  grDevices::colorRampPalette(c("#B8FFFF", "#00A2FF", "#0020C0"))(64),
+  grDevices::colorRampPalette(c("#B00000", "#FF7000", "#FFFF60"))(64)
+)

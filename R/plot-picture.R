@@ -58,33 +58,7 @@ montage <- function(cells, titles) {
   list(pixels = pixels, text = do.call(rbind, text), line = line)
 }
 
-# A cell for each of the `peaks`, painted by `paint(i, columns)`.
-slice_picture <- function(look, peaks, titles, paint, caption) {
-  frame <- look$frame
-  grid <- look$space$grid
-  sides <- if (has_orientation(grid)) {
-    rbind(c("P", "L", "L"), c("A", "R", "R"))
-  } else {
-    matrix("", 2, 3)
-  }
-  cells <- lapply(seq_along(peaks), function(i) {
-    cuts <- choose_cuts(frame, look$view, peaks[i])
-    list(
-      tiles = lapply(cuts, function(cut) {
-        paint_slice(cut_slice(cut, frame, look$anatomy), look$shades, \(at) {
-          paint(i, at)
-        })
-      }),
-      labels = vapply(cuts, cut_label, "", frame, grid),
-      sides = sides[, vapply(cuts, \(cut) cut$axis, 0), drop = FALSE]
-    )
-  })
-  caption <- c(
-    caption,
-    if (!has_orientation(grid)) {
-      "The header has no orientation: left and right are unknown."
-    }
-  )
+new_picture <- function(cells, titles, caption) {
   structure(
     c(montage(cells, titles), list(caption = paste(caption, collapse = "\n"))),
     class = "neuroica_picture"

@@ -2,7 +2,7 @@
 #' @exportS3Method ggplot2::autoplot
 autoplot.neuroica_k <- function(object, ...) {
   check_no_dots(...)
-  is_white <- check_version(object)$noise == "white"
+  is_white <- current(object)$noise == "white"
   plot_scree(
     object$spectrum,
     object,
@@ -14,10 +14,8 @@ autoplot.neuroica_k <- function(object, ...) {
 # The nulls of correlated noise and of several runs are for other spectra:
 # whitened, or with the runs weighted.
 pca_scree <- function(fit, null) {
-  if (!is.null(null) && !inherits(null, "neuroica_k")) {
-    abort_input(
-      "{.arg null} must come from {.fn choose_k}, not {describe(null)}."
-    )
+  if (!is.null(null)) {
+    null <- check_result(null, "neuroica_k", "null", "a result of choose_k()")
   }
   comparable <- identical(null$noise, "white") &&
     fit$options$scale == "none" &&

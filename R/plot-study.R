@@ -8,7 +8,8 @@ autoplot.neuroica_study <- function(
 ) {
   check_no_dots(...)
   type <- check_choice(type, c("quality", "mask", "motion"), "type")
-  motion <- plot_motion(history_of(check_version(object))$study)
+  object <- current(object)
+  motion <- plot_motion(object, object$options)
   if (type == "motion") {
     return(
       motion %||% abort_input("The study has no motion or censoring to draw.")
@@ -38,7 +39,8 @@ plot_mask <- function(x, look) {
     within <- beside(0, 1) & beside(2, 1) & beside(1, 0) & beside(1, 2)
     list(at = which(inside & !within), colours = ink[["orange"]])
   }
-  slice_picture(
+  draw_picture(
+    x$space$grid,
     look,
     central_column(look$frame),
     "",
@@ -48,8 +50,8 @@ plot_mask <- function(x, look) {
 }
 
 # NULL if the study knows of no motion and lost no volume.
-plot_motion <- function(study) {
-  volumes <- motion_table(study)
+plot_motion <- function(x, options) {
+  volumes <- motion_table(x)
   if (all(is.na(volumes$displacement)) && !any(volumes$censored)) {
     return(NULL)
   }
@@ -59,7 +61,7 @@ plot_motion <- function(study) {
     volumes$mark <- finite_or_zero(volumes$displacement)
     chart(volumes, ggplot2::aes(.data$volume, .data$displacement)) +
       ggplot2::geom_hline(
-        yintercept = c(study$options$scrub_fd, numeric()),
+        yintercept = c(options$scrub_fd, numeric()),
         linetype = "dashed",
         colour = ink[["grey"]]
       ) +
@@ -107,25 +109,12 @@ censoring_marks <- function(censored) {
   }
 }
 
-motion_table <- function(study) {
-  runs <- study$runs
-  each <- function(field) {
-    unlist(lapply(seq_len(nrow(runs)), function(i) {
-      field(study$motion[[i]], seq_len(runs$volumes[i]))
-    }))
-  }
+motion_table <- function(x) {
+  each <- \(field) unlist(lapply(x$timelines, field))
   new_table(
-    panel = rep(in_order(run_names(runs)), runs$volumes),
-    volume = each(\(motion, volumes) volumes),
-    displacement = each(\(motion, volumes) {
-      motion$displacement %||% (NA_real_ * volumes)
-    }),
-    censored = each(\(motion, volumes) !volumes %in% (motion$kept %||% volumes))
+    panel = rep(in_order(run_names(x$runs)), x$runs$volumes),
+    volume = each(\(run) run$scanned),
+    displacement = each(\(run) run$displacement %||% (NA_real_ * run$scanned)),
+    censored = each(\(run) !run$scanned %in% kept_volumes(run))
   )
-}
-
-run_names <- function(runs) {
-  names <- row_labels(runs)
-  number <- stats::ave(seq_along(names), names, FUN = seq_along)
-  ifelse(names %in% names[number > 1], paste(names, "run", number), names)
 }

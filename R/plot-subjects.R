@@ -14,7 +14,7 @@ autoplot.neuroica_dual <- function(
   ...
 ) {
   check_no_dots(...)
-  x <- check_version(object)
+  x <- current(object)
   type <- choose_type(type, c("amplitude", component_types), component)
   rows <- drawn_components(x, component)
   if (type == "amplitude") {
@@ -30,7 +30,7 @@ autoplot.neuroica_dual <- function(
 
 # The networks, or one `unit`'s maps.
 dual_maps <- function(x, rows, look, threshold = NULL, unit = NULL) {
-  titles <- paste("Component", x$components[rows])
+  titles <- component_titles(x$components[rows])
   if (is.null(unit)) {
     return(plot_held_networks(x, rows, look, titles, threshold))
   }
@@ -49,7 +49,8 @@ plot_held_networks <- function(x, rows, look, titles, threshold = NULL) {
 #' @exportS3Method ggplot2::autoplot
 autoplot.neuroica_task <- function(object, component = NULL, by = NULL, ...) {
   check_no_dots(...)
-  rows <- drawn_components(check_version(object), component)
+  object <- current(object)
+  rows <- drawn_components(object, component)
   plot_subject_values(object, rows, "estimate", "Estimate", by %||% "condition")
 }
 
@@ -89,7 +90,7 @@ plot_subject_values <- function(x, rows, column, name, by) {
 }
 
 per_component <- function(data, scales) {
-  levels(data$component) <- paste("Component", levels(data$component))
+  levels(data$component) <- component_titles(levels(data$component))
   chart(data, ggplot2::aes(.data$group, .data$value)) +
     ggplot2::scale_y_continuous(n.breaks = 4) +
     ggplot2::facet_wrap(

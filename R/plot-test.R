@@ -12,7 +12,7 @@ autoplot.neuroica_test <- function(
   ...
 ) {
   check_no_dots(...)
-  x <- check_version(object)
+  x <- current(object)
   type <- check_choice(
     type,
     c("summary", "clusters", "null", "networks"),
@@ -45,7 +45,7 @@ plot_tested_networks <- function(x, rows, look) {
     abort_input("Only a test of subjects' maps has networks to draw.")
   }
   own <- utils::head(unique(map_index(x)$component[rows]), 30)
-  plot_held_networks(x, own, look, paste("Component", x$components[own]))
+  plot_held_networks(x, own, look, component_titles(x$components[own]))
 }
 
 statistic_name <- function(x, rows) {
@@ -132,11 +132,11 @@ plot_features <- function(x, rows, alpha) {
     value = c(t(x$maps$statistic[rows, , drop = FALSE])),
     verdict = factor(verdicts[ifelse(is.na(p), 3, 1 + (p > alpha))], verdicts)
   )
-  figure <- if (!is.null(x$features) || length(voxels) <= 40) {
+  figure <- if (!is.null(tested_features(x)) || length(voxels) <= 40) {
     named_features(data, x)
   } else {
     chart(data, ggplot2::aes(.data$column, .data$value)) +
-      column_axis(x$space) +
+      profile_axis(x$space$grid, x$space$voxels) +
       ggplot2::geom_point(
         ggplot2::aes(colour = .data$verdict),
         size = if (length(voxels) > 2000) 0.1 else 1
@@ -157,7 +157,7 @@ named_features <- function(data, x) {
   columns <- unique(data$column[order(-abs(data$value))])
   shown <- sort(utils::head(columns, 30))
   data <- data[data$column %in% shown, ]
-  labels <- as.character(column_labels(shown, x$space$grid))
+  labels <- as.character(place_labels(x$space$grid, shown))
   data$feature <- factor(data$column, rev(shown), rev(make.unique(labels)))
   chart(
     data,

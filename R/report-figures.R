@@ -1,4 +1,4 @@
-# The report's figures. Pictures and series, of which it has some for every
+# The report's figures. Pictures and curves, of which it has some for every
 # component, are drawn with grid: ggplot2 would take several times as long.
 # Sizes are in inches.
 
@@ -14,13 +14,13 @@ html_figure <- function(figure, description, height = 3) {
   if (!is.null(figure)) html_image(draw_figure(figure), description, height)
 }
 
-# Column `i` of the two series goes below the maps.
+# Column `i` of the two sets of curves goes below the maps.
 html_card <- function(maps, courses, spectra, i, description) {
   html_image(
     {
       in_box(draw_figure(maps), c(0, 7.5), c(1.7, 4.6))
-      in_box(draw_series(courses, i), c(0.6, 4.7), c(0.42, 1.4))
-      in_box(draw_series(spectra, i), c(5.35, 7.35), c(0.42, 1.4))
+      in_box(draw_curve(courses, i), c(0.6, 4.7), c(0.42, 1.4))
+      in_box(draw_curve(spectra, i), c(5.35, 7.35), c(0.42, 1.4))
     },
     description,
     4.6
@@ -46,7 +46,7 @@ html_image <- function(drawing, description, height) {
   # The device only warns of a full disk, and a whole PNG ends with this chunk.
   bytes <- if (file.exists(path)) first_bytes(path, file.size(path))
   if (!identical(utils::tail(bytes, 8)[1:4], charToRaw("IEND"))) {
-    abort_input(
+    abort_write(
       "Can't draw the report's figures in {.file {tempdir()}}. Is the disk
        full?"
     )
@@ -124,26 +124,26 @@ draw_scale <- function(scale) {
   draw_text(scale$unit, 0, 1, c(0, 0), dy = 0.09, size = 10)
 }
 
-draw_series <- function(series, i) {
+draw_curve <- function(curves, i) {
   # A constant gets a range too.
   limits <- function(values) {
     ends <- range(values, na.rm = TRUE)
     ends + c(-0.05, 0.05) * if (diff(ends) > 0) diff(ends) else 1 + abs(ends[1])
   }
   share <- \(values) (values - limits(values)[1]) / diff(limits(values))
-  values <- series$values[, i]
-  x <- axis_marks(limits(series$at), 4)
+  values <- curves$values[, i]
+  x <- axis_marks(limits(curves$at), 4)
   y <- axis_marks(limits(values), 3)
   rules <- grid::gpar(col = "grey92")
   grid::grid.segments(x$at, 0, x$at, 1, gp = rules)
   grid::grid.segments(0, y$at, 1, y$at, gp = rules)
   grid::grid.lines(
-    share(series$at),
+    share(curves$at),
     share(values),
     gp = grid::gpar(col = ink[["blue"]])
   )
   draw_text(x$labels, x$at, 0, "top", dy = -0.04)
   draw_text(y$labels, 0, y$at, "right", dx = -0.04)
-  draw_text(series$axis, 0.5, 0, "top", dy = -0.2, size = 10)
-  draw_text(series$title, 0, 1, c(0, 0), dy = 0.07, size = 10)
+  draw_text(curves$axis, 0.5, 0, "top", dy = -0.2, size = 10)
+  draw_text(curves$title, 0, 1, c(0, 0), dy = 0.07, size = 10)
 }

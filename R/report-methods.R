@@ -36,11 +36,17 @@ references <- c(
     NeuroImage 92, 381-397."
 )
 
-methods_text <- function(x) {
+methods_section <- function(x) {
   history <- history_of(x)
-  from_fsl <- inherits(x, c("neuroica_melodic", "neuroica_randomise"))
+  # Networks that were found in the study's own runs need no second account.
+  if (
+    identical(history$networks$sample, history$study) &&
+      !is.null(history$networks)
+  ) {
+    history$networks$sample <- NULL
+  }
   sentences <- c(
-    if (!from_fsl) {
+    if (!isTRUE(x$imported)) {
       paste0(
         "The data were analysed with the R package neuroica",
         sprintf(" %s", x$made_by[["neuroica"]]),
@@ -50,12 +56,7 @@ methods_text <- function(x) {
     if (is.null(x$made_by)) {
       "The version that saved this result did not record its earlier steps."
     },
-    if (!is.null(history$study)) study_methods(history$study),
-    if (inherits(x, "neuroica_k")) count_methods(x),
-    if (!is.null(history$networks)) network_methods(history$networks),
-    if (!is.null(history$subjects)) subject_methods(history$subjects),
-    if (!is.null(history$features)) feature_methods(history$features),
-    if (inherits(x, "neuroica_test")) test_methods(x)
+    unlist(lapply(history, methods_text))
   )
   one_line <- \(text) gsub("\\s+", " ", text)
   paragraph <- one_line(paste(sentences, collapse = " "))
@@ -67,9 +68,26 @@ and_list <- function(items) {
   cli::ansi_collapse(as.character(items), sep2 = " and ", last = " and ")
 }
 
-study_methods <- function(study) {
+#' @export
+methods_text.neuroica_study <- function(step) {
+  c(paste0("The study had ", sample_size(step), "."), cleaning_sentences(step))
+}
+
+sample_size <- function(study) {
+  runs <- study$runs
+  sprintf(
+    "%s of %s, with %s volumes analysed in each, over %s",
+    count_of(nrow(runs), "run"),
+    count_of(length(unique(runs$subject)), "subject"),
+    format_range(runs$n_kept),
+    count_of(study$n_voxels, "voxel")
+  )
+}
+
+cleaning_sentences <- function(study) {
   options <- study$options
   runs <- study$runs
+  earlier <- cleaning_steps(study$earlier)
   removed <- c(
     sprintf("the first %d of each run", options$drop),
     if (sum(runs$non_steady) > 0) "those flagged as non-steady-state",
@@ -90,13 +108,12 @@ study_methods <- function(study) {
     sprintf("fewer than %d volumes left", options$min_volumes)
   )
   c(
-    sprintf(
-      "The study had %s of %s, with %s volumes analysed in each, over %s.",
-      count_of(nrow(runs), "run"),
-      count_of(length(unique(runs$subject)), "subject"),
-      format_range(runs$n_kept),
-      count_of(study$n_voxels, "voxel")
-    ),
+    if (length(earlier) > 0) {
+      sprintf(
+        "The runs had been cleaned before (%s).",
+        paste(earlier, collapse = "; ")
+      )
+    },
     if (length(limits) > 0) {
       sprintf(
         "Runs with %s were excluded (%d).",
@@ -126,32 +143,26 @@ study_methods <- function(study) {
   )
 }
 
-count_methods <- function(x) {
+#' @export
+methods_text.neuroica_k <- function(step) {
   sprintf(
     "Components were counted against %s, which gave %d.",
-    if (x$noise == "white") {
-      paste(count_of(ncol(x$shuffled), "shuffle"), "of each voxel's series")
+    if (step$noise == "white") {
+      paste(count_of(ncol(step$shuffled), "shuffle"), "of each voxel's series")
     } else {
       "the edge of the noise's spectrum, after whitening in time"
     },
-    x$k
+    step$k
   )
 }
 
-network_methods <- function(step) {
-  if (step$kind == "given") {
-    return(paste0(
-      "The networks were given",
-      sprintf(" as the image %s", step$file),
-      "."
-    ))
-  }
-  if (step$kind == "melodic") {
-    return(sprintf(
-      "The %d networks were found by FSL's MELODIC (Beckmann and Smith 2004).",
-      step$k
-    ))
-  }
+#' @export
+methods_text.neuroica_given <- function(step) {
+  paste0("The networks were given", sprintf(" as the image %s", step$file), ".")
+}
+
+#' @export
+methods_text.neuroica_fit <- function(step) {
   options <- step$options
   steps <- c(
     if (step$centred) "centred over time",
@@ -167,19 +178,30 @@ network_methods <- function(step) {
     paste("reduced to", count_of(step$k, "principal component"))
   )
   c(
+    if (!is.null(step$sample)) {
+      c(
+        paste0(
+          "The networks were found in other data: ",
+          sample_size(step$sample),
+          "."
+        ),
+        cleaning_sentences(step$sample)
+      )
+    },
     paste0(
-      "The data were ",
+      if (is.null(step$sample)) "The data were " else "Those data were ",
       and_list(steps),
       if (isTRUE(step$k_was_chosen)) {
         ", the number that stood out from the noise and that each run could carry"
       },
       "."
-    ),
-    if (step$kind == "ica") ica_sentences(options, step$converged)
+    )
   )
 }
 
-ica_sentences <- function(options, converged) {
+#' @export
+methods_text.neuroica_ica <- function(step) {
+  options <- step$options
   algorithm <- if (options$method == "infomax") {
     "extended Infomax (Ablin et al. 2018)"
   } else {
@@ -190,6 +212,7 @@ ica_sentences <- function(options, converged) {
     )
   }
   c(
+    NextMethod(),
     sprintf(
       "These were unmixed into %sly independent components by %s, to a tolerance
        of %g, keeping the best of %s.",
@@ -198,11 +221,12 @@ ica_sentences <- function(options, converged) {
       options$tol,
       count_of(options$restarts, "random start")
     ),
-    if (!converged) "The ICA did not converge."
+    if (!step$converged) "The ICA did not converge."
   )
 }
 
-subject_methods <- function(step) {
+#' @export
+methods_text.neuroica_dual <- function(step) {
   scaling <- if (isTRUE(step$normalize)) {
     ", scaled so that the maps carry amplitude"
   }
@@ -225,43 +249,17 @@ subject_methods <- function(step) {
   )
 }
 
-feature_methods <- function(step) {
-  if (step$method == "task") {
-    return(sprintf(
-      "The time courses were regressed on the events of %s, convolved with a
-       double-gamma response, with first-order autoregressive noise.",
-      and_list(step$conditions)
-    ))
-  }
-  sprintf(
-    "Connectivity was the Fisher z of the time courses' %s.",
-    if (step$method == "partial") {
-      sprintf("partial correlation, with a ridge of %g", step$ridge)
-    } else {
-      "correlation"
-    }
-  )
-}
-
-test_methods <- function(x) {
+#' @export
+methods_text.neuroica_test <- function(step) {
+  x <- step
   options <- x$options
-  if (inherits(x, "neuroica_randomise")) {
-    return(sprintf(
-      "The maps were tested by FSL's randomise (Winkler et al. 2014), and each
-       was corrected on its own by its maximum %s.",
-      score_names[[options$method]]
-    ))
-  }
   sizes <- glance(x)
   levels <- intersect(c("within", "between"), x$contrasts$level)
   model <- sprintf(
     "The linear model %s was fitted to %s of %s, testing %s (%s)%s with %s.",
     x$formula,
     if (is.null(x$networks)) {
-      count_of(
-        sizes$voxels,
-        if (is_volume(x$space$grid)) "voxel" else "feature"
-      )
+      count_of(sizes$voxels, place_noun(x$space$grid))
     } else {
       paste("the maps of", count_of(sizes$components, "network"))
     },
@@ -316,4 +314,17 @@ score_methods <- function(options) {
       options$neighbours
     )
   )
+}
+
+#' @export
+random_seeds.neuroica_ica <- function(step) {
+  c(`Seed of the ICA` = step$options$seed)
+}
+
+#' @export
+random_seeds.neuroica_k <- function(step) c(`Seed of the shuffles` = step$seed)
+
+#' @export
+random_seeds.neuroica_test <- function(step) {
+  c(`Seed of the shuffles` = step$options$seed)
 }

@@ -8,13 +8,13 @@ report_parts <- function(x, title, summary, look, emit) {
   }
   list(
     summary = \() emit(text_element("h1", title), html_list(summary)),
-    results = \() section("Results", results_html(x, look)),
-    components = \() section("Components", cards_html(x, look)),
+    results = \() section("Results", report_results(x, look)),
+    components = \() section("Components", report_cards(x, look)),
     quality = \() {
       section("Data quality", quality_html(x, history$study, look))
     },
     methods = function() {
-      methods <- methods_text(x)
+      methods <- methods_section(x)
       section("Methods", text_element("p", methods$paragraph))
       section("References", html_list(methods$references))
     },
@@ -24,55 +24,65 @@ report_parts <- function(x, title, summary, look, emit) {
   )
 }
 
-results_html <- function(x, look) {
-  draw <- \(description, height, ...) {
-    html_figure(ggplot2::autoplot(x, ...), description, height)
-  }
-  figures <- if (inherits(x, "neuroica_test")) {
-    c(
-      html_figure(
-        plot_findings(x, chosen_rows(x, NULL, NULL), 0.05, look, 6),
-        "What is significant",
-        4.5
-      ),
-      if (length(x$nulls) > 0) draw("The null and its threshold", 2.4, "null")
-    )
-  } else if (inherits(x, "neuroica_ica")) {
-    if (!anyNA(x$stability)) draw("The components' stability", 3, "stability")
-  } else if (inherits(x, "neuroica_study")) {
-    return(NULL)
-  } else {
-    draw("The result", if (inherits(x, "neuroica_connectivity")) 5.5 else 3.5)
-  }
-  c(html_table(overview(x)$table), figures)
+#' @export
+report_results.neuroica_study <- function(x, look) NULL
+
+#' @export
+report_results.neuroica_ica <- function(x, look) {
+  c(
+    html_table(overview(x)$table),
+    if (!anyNA(x$stability)) {
+      html_figure(plot_stability(x), "The components' stability")
+    }
+  )
 }
 
-cards_html <- function(x, look) {
-  has_courses <- inherits(x, c("neuroica_fit", "neuroica_dual"))
-  if (!has_courses && is.null(x[["networks"]])) {
-    return(NULL)
-  }
-  names <- paste("Component", x[["components"]] %||% seq_len(x$k))
-  card <- if (has_courses) component_card(x, look) else test_card(x, look)
-  unlist(lapply(cli::cli_progress_along(names, "Drawing components"), \(i) {
-    heading <- text_element("h3", names[i])
-    c('<section class="card">', heading, card(i, names[i]), "</section>")
+#' @export
+report_results.neuroica_test <- function(x, look) {
+  findings <- plot_findings(x, chosen_rows(x, NULL, NULL), 0.05, look, 6)
+  c(
+    html_table(overview(x)$table),
+    html_figure(findings, "What is significant", 4.5),
+    if (length(x$nulls) > 0) {
+      html_figure(plot_null(x, 0.05), "The null and its threshold", 2.4)
+    }
+  )
+}
+
+# `card(i, title)` gives the HTML within each component's card.
+html_cards <- function(x, card) {
+  titles <- component_titles(components_of(x))
+  unlist(lapply(cli::cli_progress_along(titles, "Drawing components"), \(i) {
+    heading <- text_element("h3", titles[i])
+    c('<section class="card">', heading, card(i, titles[i]), "</section>")
   }))
 }
 
-# These two give the function that makes a component's card.
-component_card <- function(x, look) {
-  maps <- if (inherits(x, "neuroica_fit")) fit_maps else dual_maps
-  courses <- course_series(x, seq_len(x$k), 1)
-  spectra <- spectrum_series(x, seq_len(x$k))
-  \(i, name) html_card(maps(x, i, look), courses, spectra, i, name)
+# Cards of the map that `maps(x, i, look)` draws, a time course and a spectrum.
+course_cards <- function(x, look, maps) {
+  courses <- course_curves(x, seq_len(x$k), 1)
+  spectra <- spectrum_curves(x, seq_len(x$k))
+  html_cards(x, \(i, title) {
+    html_card(maps(x, i, look), courses, spectra, i, title)
+  })
 }
 
-test_card <- function(x, look) {
+#' @export
+report_cards.neuroica_fit <- function(x, look) course_cards(x, look, fit_maps)
+
+#' @export
+report_cards.neuroica_dual <- function(x, look) course_cards(x, look, dual_maps)
+
+#' @export
+report_cards.neuroica_test <- function(x, look) {
+  if (is.null(x[["networks"]])) {
+    return(NULL)
+  }
   found <- tidy(x)$component
-  noun <- if (is_volume(x$space$grid)) "cluster" else "feature"
-  function(i, name) {
-    rows <- chosen_rows(x, x$components[i], NULL)
+  grid <- x$space$grid
+  noun <- if (has_neighbours(grid)) "cluster" else place_noun(grid)
+  html_cards(x, function(i, title) {
+    rows <- which(map_index(x)$component == i)
     n_found <- sum(found == x$components[i])
     verdict <- if (n_found > 0) {
       count_of(n_found, paste("significant", noun))
@@ -81,19 +91,19 @@ test_card <- function(x, look) {
     }
     c(
       text_element("p", sprintf("%s.", verdict)),
-      html_figure(plot_tested_networks(x, rows, look), name),
+      html_figure(plot_tested_networks(x, rows, look), title),
       if (n_found > 0) {
         html_figure(
           plot_findings(x, rows, 0.05, look, 1),
-          paste("What is significant in", name)
+          paste("What is significant in", title)
         )
       }
     )
-  }
+  })
 }
 
 quality_html <- function(x, study, look) {
-  mask <- if (is_volume(x$space$grid)) {
+  mask <- if (!is.null(look$frame)) {
     html_figure(plot_mask(x, replace(look, "view", "mosaic")), "The mask")
   }
   if (is.null(study)) {
@@ -113,7 +123,7 @@ quality_html <- function(x, study, look) {
   )
   known <- function(runs) {
     kept <- runs[intersect(
-      c(names(id_columns), "run", "volumes", "tr", columns),
+      c(names(entity_keys), "volumes", "tr", columns),
       names(runs)
     )]
     without_empty_columns(kept)
@@ -122,7 +132,7 @@ quality_html <- function(x, study, look) {
     html_list(describe_runs(study)),
     mask,
     html_figure(
-      plot_motion(study),
+      plot_motion(x, study$options),
       "Motion and censoring",
       min(2.2 + 0.35 * n_runs, 6)
     ),
@@ -134,11 +144,9 @@ quality_html <- function(x, study, look) {
 }
 
 versions_table <- function(x, history) {
-  own_seed <- if (inherits(x, "neuroica_test")) x$options$seed else x[["seed"]]
   versions <- \(of) if (!is.null(of)) paste(names(of), of, collapse = ", ")
   items <- c(
-    `Seed of the ICA` = history$networks$options$seed,
-    `Seed of the shuffles` = own_seed,
+    unlist(unname(lapply(history, random_seeds))),
     `Computed by` = versions(x$made_by),
     `Report written by` = versions(session$versions),
     `Written on` = format(Sys.Date())

@@ -33,9 +33,8 @@ write_report <- function(
   template = NULL,
   overwrite = FALSE
 ) {
-  if (!inherits(x, "neuroica")) {
-    abort_input("{.arg x} must be a study or a result, not {describe(x)}.")
-  }
+  x <- check_result(x, "neuroica", "x", "a study or a result")
+  local_plain_numbers()
   path <- check_path(path, "path")
   if (!has_suffix(path, "\\.html?$")) {
     abort_input("{.arg path} must end in .html, unlike {.file {path}}.")
@@ -48,7 +47,7 @@ write_report <- function(
     "template"
   )
   source <- readLines(require_file(template), warn = FALSE, encoding = "UTF-8")
-  summary <- overview(check_version(x))$lines
+  summary <- overview(x)$lines
   title <- title %||% trimws(gsub("^<|>", "", summary[1]))
   anatomy <- read_anatomy(anatomy, x$space$grid)
   write <- function(i, draft) {

@@ -1,76 +1,67 @@
-# How a result came about, for its plots and its report. A result's `history`
-# has the steps before it, each NULL where it was not recorded:
-#   study     its runs, options, exclusions and each run's motion and timing
-#   mean      the mean image, over the space's voxels
+# How a result came about, for its report. Its `history` is the steps before it,
+# in order and under these names, of which any may be absent:
+#   study     its runs, options and exclusions
 #   networks  where the networks came from
-#   subjects  how subjects' maps were found
-#   features  what was made of their time courses
+#   subjects  how each subject's time courses and maps were found
+#   features  what was made of those time courses
+
+# A step has its result's class, so that methods_text() can tell them apart.
+new_step <- function(x, fields, ...) {
+  structure(
+    c(unclass(x)[intersect(fields, names(x))], list(...)),
+    class = setdiff(class(x), "neuroica")
+  )
+}
 
 # The steps up to and including this object's own.
-history_of <- function(x) {
-  own <- if (inherits(x, "neuroica_study")) {
-    list(study = study_step(x))
-  } else if (inherits(x, "neuroica_fit")) {
-    list(networks = network_step(x))
-  } else if (inherits(x, "neuroica_dual")) {
-    list(
-      subjects = unclass(x)[intersect(
-        c("method", "normalize", "k", "weighted", "from_labels"),
-        names(x)
-      )]
-    )
-  } else if (inherits(x, "neuroica_connectivity")) {
-    list(features = list(method = x$method, ridge = x$ridge))
-  } else if (inherits(x, "neuroica_task")) {
-    list(features = list(method = "task", conditions = x$conditions))
-  }
-  c(x$history, own)
-}
+history_of <- function(x) c(x$history, as_step(x))
 
-study_step <- function(study) {
-  c(
-    unclass(study)[c("excluded", "options", "rescale")],
-    list(
-      runs = study$runs[names(study$runs) != "path"],
-      n_voxels = length(study$space$used),
-      motion = lapply(study$sources, function(source) {
-        list(
-          displacement = source$displacement,
-          kept = source$cleaning$kept,
-          start_time = source$start_time
-        )
-      })
-    )
+#' @export
+as_step.neuroica_study <- function(x) {
+  step <- new_step(
+    x,
+    c("excluded", "options", "earlier", "rescale"),
+    runs = x$runs[names(x$runs) != "path"],
+    n_voxels = length(x$space$used)
   )
+  list(study = step)
 }
 
-network_step <- function(networks) {
-  if (!inherits(networks, "neuroica_fit")) {
-    return(list(
-      kind = "given",
-      file = if (rlang::is_string(networks)) basename(networks)
-    ))
-  }
+# `sample` is the study that the fit was made on.
+#' @export
+as_step.neuroica_fit <- function(x) {
+  step <- new_step(
+    x,
+    c("k", "k_was_chosen", "centred", "converged", "options"),
+    n_runs = nrow(x$runs),
+    weighs_runs = any(x$run_weights != 1),
+    sample = x$history$study
+  )
+  list(networks = step)
+}
+
+given_networks_step <- function(file = NULL) {
+  structure(list(file = file), class = "neuroica_given")
+}
+
+#' @export
+as_step.neuroica_dual <- function(x) {
   list(
-    kind = sub("neuroica_", "", class(networks)[1]),
-    n_runs = nrow(networks$runs),
-    k = networks$k,
-    k_was_chosen = networks$k_was_chosen,
-    centred = networks$centred,
-    weighs_runs = any(networks$run_weights != 1),
-    converged = networks$converged,
-    options = networks$options
+    subjects = new_step(
+      x,
+      c("method", "normalize", "k", "weighted", "from_labels")
+    )
   )
 }
 
-# The mean of the runs' means, or NULL. One run's is held at a time.
-mean_image <- function(x) {
-  if (inherits(x, "neuroica_fit")) {
-    return(Reduce(`+`, x$centres) / length(x$centres))
-  }
-  if (!inherits(x, "neuroica_study")) {
-    return(x$history$mean)
-  }
+#' @export
+mean_image.neuroica_fit <- function(x) {
+  Reduce(`+`, x$centres) / length(x$centres)
+}
+
+# One run's is held at a time.
+#' @export
+mean_image.neuroica_study <- function(x) {
   runs <- stored_runs(x)
   gains <- run_gains(x)
   total <- 0
@@ -78,12 +69,4 @@ mean_image <- function(x) {
     total <- total + gains[i] * cpp_run_means(runs[[i]], x$space$voxels)
   }
   total / length(runs)
-}
-
-# For each run, where its rows lie among the volumes of its file.
-kept_volumes <- function(x) {
-  motion <- history_of(x)$study$motion
-  lapply(seq_len(nrow(x$runs)), function(run) {
-    motion[[run]]$kept %||% seq_len(x$runs$n_kept[run])
-  })
 }

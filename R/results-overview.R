@@ -2,15 +2,13 @@
 # of which `n` rows are shown: in the console, in a knitr document and in the
 # report.
 
-overview <- function(x) UseMethod("overview")
-
 new_overview <- function(lines, table = NULL, n = 10) {
   list(lines = lines, table = table, n = n)
 }
 
 #' @export
 print.neuroica <- function(x, ...) {
-  shown <- overview(x)
+  shown <- overview(current(x))
   writeLines(shown$lines)
   if (NROW(shown$table) > 0) {
     print_rows(shown$table, shown$n)
@@ -20,7 +18,7 @@ print.neuroica <- function(x, ...) {
 
 #' @exportS3Method knitr::knit_print
 knit_print.neuroica <- function(x, ...) {
-  shown <- overview(x)
+  shown <- overview(current(x))
   if (
     NROW(shown$table) == 0 ||
       !knitr::opts_knit$get("out.format") %in% c("markdown", "jekyll")
@@ -50,7 +48,7 @@ knit_print.neuroica <- function(x, ...) {
 table_cells <- function(table) {
   lapply(table, function(column) {
     text <- if (is.double(column)) {
-      formatC(column, digits = 3, format = "fg")
+      formatC(column, digits = 3, format = "fg", decimal.mark = ".")
     } else {
       as.character(column)
     }
@@ -89,28 +87,19 @@ rows_left <- function(table, n) {
 format_percent <- function(share) sprintf("%.1f%%", 100 * share)
 
 format_range <- function(x) {
-  paste(unique(signif(range(x, na.rm = TRUE), 4)), collapse = " to ")
+  paste(
+    plain_number(unique(signif(range(x, na.rm = TRUE), 4))),
+    collapse = " to "
+  )
 }
 
 #' @export
 overview.neuroica_study <- function(x) {
   runs <- x$runs
-  grid <- x$space$grid
   lines <- heading(
     x,
     "fMRI study",
-    if (is_volume(grid)) {
-      paste(
-        c(
-          "Grid:",
-          format_dim(grid$dim),
-          if (has_orientation(grid)) axis_codes(grid)
-        ),
-        collapse = " "
-      )
-    } else if (is_cifti(grid)) {
-      "Grid: CIFTI"
-    },
+    describe_grid(x$space$grid),
     describe_runs(x),
     if (length(x$participants) > 0) {
       paste("Participants:", toString(names(x$participants)))
@@ -120,12 +109,15 @@ overview.neuroica_study <- function(x) {
 }
 
 run_summary <- function(runs) {
-  dull <- c("path", "task", "tr", "tr_source", "baseline", "voxels")
+  dull <- c(
+    "path",
+    if (length(unique(runs[["task"]])) == 1) "task",
+    "tr",
+    "tr_source",
+    "baseline",
+    "voxels"
+  )
   without_empty_columns(runs[!names(runs) %in% dull])
-}
-
-without_empty_columns <- function(table) {
-  Filter(\(column) !all(column %in% c(0, NA)), table)
 }
 
 describe_runs <- function(study) {
@@ -150,10 +142,24 @@ describe_runs <- function(study) {
 }
 
 describe_cleaning <- function(study) {
-  options <- study$options
-  steps <- c(
+  earlier <- cleaning_steps(study$earlier)
+  steps <- cleaning_steps(study$options, study$runs)
+  c(
+    if (length(earlier) > 0) {
+      paste("Cleaning before the runs were written:", toString(earlier))
+    },
+    if (length(steps) > 0) paste("Cleaning:", toString(steps)),
+    if (NROW(study$excluded) > 0) {
+      labels <- identity_labels(new_identity(study$excluded), " ")
+      sprintf("Excluded: %s (%s)", labels, study$excluded$reason)
+    }
+  )
+}
+
+cleaning_steps <- function(options, runs = NULL) {
+  c(
     sprintf("first %d volumes dropped", options$drop),
-    if (sum(study$runs$non_steady) > 0) "non-steady volumes censored",
+    if (sum(runs$non_steady) > 0) "non-steady volumes censored",
     sprintf("censored above %g mm", options$scrub_fd),
     if (!is.null(options$confounds)) {
       sprintf("confounds (%s)", toString(options$confounds))
@@ -164,12 +170,6 @@ describe_cleaning <- function(study) {
     if (!is.null(options$removed)) {
       paste(count_of(options$removed, "component"), "removed")
     }
-  )
-  excluded <- study$excluded
-  ids <- excluded[intersect(c("subject", "session", "run"), names(excluded))]
-  c(
-    if (length(steps) > 0) paste("Cleaning:", toString(steps)),
-    sprintf("Excluded: %s (%s)", do.call(paste, unname(ids)), excluded$reason)
   )
 }
 

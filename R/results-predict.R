@@ -21,7 +21,8 @@
 #' dim(predict(fit, run[151:200, ]))
 fitted.neuroica_fit <- function(object, k = NULL, ...) {
   check_no_dots(...)
-  maps <- spatial_maps(require_own_fit(object))
+  object <- require_own_fit(current(object))
+  maps <- spatial_maps(object)
   require_memory(
     8 * ncol(maps) * nrow(object$time_courses),
     "Rebuilding the data"
@@ -48,7 +49,7 @@ predict.neuroica_fit <- function(object, newdata = NULL, ...) {
   if (is.null(newdata)) {
     return(time_courses(object))
   }
-  require_own_fit(object)
+  object <- require_own_fit(current(object))
   if (is_matrix_like(newdata) && !object$is_group) {
     return(predict_rows(object, newdata))
   }
@@ -56,15 +57,11 @@ predict.neuroica_fit <- function(object, newdata = NULL, ...) {
   if (length(courses) == 1) courses[[1]] else courses
 }
 
-require_own_fit <- function(fit) {
-  if (inherits(fit, "neuroica_melodic")) {
-    abort_input(c(
-      "MELODIC's folder holds z maps, which are not on the data's scale.",
-      i = "They serve {.fn dual_regression}. For this step use {.fn fit_ica}."
-    ))
-  }
-  check_version(fit)
-}
+# An error, unless the fit's maps are on the data's scale.
+require_own_fit <- function(fit) UseMethod("require_own_fit")
+
+#' @export
+require_own_fit.neuroica_fit <- function(fit) fit
 
 # Spatial ICA took each weighted volume's mean out.
 fit_intercept <- function(fit) {
@@ -85,9 +82,9 @@ fit_courses <- function(fit, study) {
 
 predict_rows <- function(fit, newdata) {
   values <- as_numeric_matrix(newdata, "`newdata`")
-  columns <- plain_grid(length(fit$space$voxels), voxel_names(fit$space))
+  columns <- column_grid(length(fit$space$voxels), voxel_names(fit$space))
   difference <- grid_difference(
-    plain_grid(ncol(values), colnames(values)),
+    column_grid(ncol(values), colnames(values)),
     columns
   )
   if (!is.null(difference)) {

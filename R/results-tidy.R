@@ -16,7 +16,7 @@ generics::glance
 #' @param excluded List the runs that were excluded, each with its `reason`?
 #' @param ... Not used.
 #' @return `tidy()` has a row for each:
-#'   * run of a study: its IDs, `path`, `volumes`, `tr` and `tr_source`, the
+#'   * run of a study: its IDs and other entities, `path`, `volumes`, `tr` and `tr_source`, the
 #'     volumes left (`n_kept`) and their degrees of `freedom`, how many `voxels`
 #'     vary in it, and the `baseline` it was divided by. A cleaned study adds
 #'     the numbers of volumes `dropped`, `non_steady` and `scrubbed`, the
@@ -41,14 +41,14 @@ NULL
 #' @rdname neuroica-tidiers
 #' @export
 tidy.neuroica_study <- function(x, excluded = FALSE, ...) {
-  check_version(x)
+  x <- current(x)
   if (check_flag(excluded, "excluded")) x$excluded else x$runs
 }
 
 #' @rdname neuroica-tidiers
 #' @export
 tidy.neuroica_pca <- function(x, ...) {
-  component <- seq_len(check_version(x)$k)
+  component <- seq_len(current(x)$k)
   new_table(
     component = component,
     variance = x$spectrum[component],
@@ -60,7 +60,7 @@ tidy.neuroica_pca <- function(x, ...) {
 #' @rdname neuroica-tidiers
 #' @export
 tidy.neuroica_k <- function(x, ...) {
-  component <- seq_along(check_version(x)$spectrum)
+  component <- seq_along(current(x)$spectrum)
   new_table(
     component = component,
     variance = x$spectrum,
@@ -73,38 +73,15 @@ tidy.neuroica_k <- function(x, ...) {
 #' @export
 tidy.neuroica_ica <- function(x, ...) {
   new_table(
-    component = seq_len(check_version(x)$k),
+    component = seq_len(current(x)$k),
     variance = x$variance,
     stability = x$stability
   )
 }
 
-#' @rdname neuroica-tidiers
-#' @export
-tidy.neuroica_dual <- function(x, ...) {
-  subject_rows(
-    check_version(x),
-    component = x$components,
-    amplitude = c(t(x$amplitude))
-  )
-}
-
-# A table of these columns, with as many rows for each subject, between the IDs
-# and the participants' columns.
-subject_rows <- function(x, ...) {
-  table <- new_table(...)
-  unit <- rep(seq_len(nrow(x$subjects)), each = nrow(table) / nrow(x$subjects))
-  others <- x$participants[
-    unit,
-    !names(x$participants) %in% names(table),
-    drop = FALSE
-  ]
-  list2DF(c(x$subjects[unit, , drop = FALSE], table, others))
-}
-
 glance_sizes <- function(x, ...) {
   new_table(
-    runs = nrow(check_version(x)$runs),
+    runs = nrow(current(x)$runs),
     subjects = length(unique(x$runs$subject)),
     volumes = sum(x$runs$n_kept),
     voxels = length(x$space$used),
@@ -147,10 +124,6 @@ glance.neuroica_ica <- function(x, ...) {
     seed = x$options$seed
   )
 }
-
-#' @rdname neuroica-tidiers
-#' @export
-glance.neuroica_dual <- function(x, ...) glance_sizes(x, k = x$k)
 
 #' @rdname neuroica-tidiers
 #' @export

@@ -1,12 +1,5 @@
 # What all stored objects share.
 
-# Raise this when an object's fields change. Version 2 only added fields, and
-# their readers take NULL for "not recorded": `history`, `made_by`, a source's
-# `displacement` and `start_time`, a fit's `k_was_chosen`, a dual regression's
-# `course_means` and `error_factors`, and a contrast's `alternative`. So version
-# 1 needs no migration.
-format_version <- 2L
-
 new_object <- function(class, ...) {
   structure(
     list(format_version = format_version, made_by = session$versions, ...),
@@ -14,48 +7,33 @@ new_object <- function(class, ...) {
   )
 }
 
-# A result keeps its study's space and table of runs, and none of its data.
-new_result <- function(class, from, ..., history = history_of(from)) {
+# A result keeps its study's space, table of runs and timelines, and none of its
+# data.
+new_result <- function(
+  class,
+  from,
+  ...,
+  history = history_of(from),
+  mean = from[["mean"]]
+) {
   new_object(
     class,
     space = from$space,
     runs = from$runs,
+    timelines = from$timelines,
     history = history,
+    mean = mean,
     ...
   )
 }
 
-# A result with values for each subject of a dual regression.
-new_subject_result <- function(class, dual, ...) {
-  shared <- c(
-    "k",
-    "components",
-    "subjects",
-    "participants",
-    "numbered",
-    "excluded",
-    "options"
-  )
-  result <- new_result(class, dual, ...)
-  result[shared] <- dual[shared]
-  result
-}
-
-check_version <- function(x) {
-  if (!is_count(x$format_version, max = format_version)) {
-    abort_input(c(
-      "This object has format version {describe(x$format_version)}, and this
-       neuroica reads up to version {format_version}.",
-      i = "Update the package."
-    ))
+# An argument that must be a study or a result of some `class`.
+check_result <- function(x, class, arg, noun) {
+  x <- current(x)
+  if (!inherits(x, class)) {
+    abort_input("{.arg {arg}} must be {noun}, not {describe(x)}.")
   }
   x
-}
-
-# data.frame(), without its cost or its changes to names.
-new_table <- function(...) {
-  columns <- list(...)
-  list2DF(lapply(columns, rep, length.out = max(lengths(columns))))
 }
 
 #' Maps and time courses of a result
@@ -66,7 +44,8 @@ new_table <- function(...) {
 #'   divided by its standard error, from the voxel's residuals; and
 #'   `"thresholded"`, as by [threshold_maps()].
 #' @param subject,session,component For a dual regression, either a subject, by
-#'   ID or position, with the session if there are several; or a component.
+#'   ID or position, with the session if there are several; or a component, by
+#'   the number or name that [tidy()][neuroica-tidiers] shows.
 #' @param ... Not used.
 #' @return `spatial_maps()` returns components by voxels, or for one component
 #'   of a dual regression subjects by voxels. `time_courses()` returns time by
@@ -105,7 +84,8 @@ abort_no_components <- function(x) {
 spatial_maps.neuroica_pca <- function(x, what = "maps", ...) {
   check_no_dots(...)
   check_choice(what, "maps", "what")
-  with_unused(check_version(x)$maps, x$space)
+  x <- current(x)
+  with_unused(x$maps, x$space)
 }
 
 #' @rdname spatial_maps
@@ -116,7 +96,8 @@ spatial_maps.neuroica_ica <- function(
   ...
 ) {
   check_no_dots(...)
-  maps <- check_version(x)$maps
+  x <- current(x)
+  maps <- x$maps
   what <- check_choice(what, c("maps", "z", "thresholded"), "what")
   if (what == "thresholded") {
     return(structure(threshold_maps(x), mixture = NULL))
@@ -143,33 +124,30 @@ spatial_maps.neuroica_dual <- function(
 ) {
   check_no_dots(...)
   check_choice(what, "maps", "what")
-  check_version(x)
+  x <- current(x)
   if (is.null(subject) == is.null(component)) {
     abort_input("Give either {.arg subject} or {.arg component}.")
   }
   units <- in_session(x$subjects, session)
   if (is.null(component)) {
-    unit <- find_subject(x$subjects, units, subject)
-    maps <- subject_maps(x, unit)
-    rownames(maps) <- if (is.character(x$components)) x$components
-  } else {
-    row <- find_component(x$components, component)
-    maps <- component_maps(x, row, units)
-    rownames(maps) <- x$subjects$subject[units]
+    return(unit_maps(x, find_subject(x$subjects, units, subject)))
   }
+  maps <- component_maps(x, find_component(x$components, component), units)
+  rownames(maps) <- x$subjects$subject[units]
+  with_unused(maps, x$space)
+}
+
+unit_maps <- function(x, unit) {
+  maps <- subject_maps(x, unit)
+  rownames(maps) <- if (is.character(x$components)) x$components
   with_unused(maps, x$space)
 }
 
 #' @export
 time_courses.neuroica_fit <- function(x, ...) {
   check_no_dots(...)
-  per_run(x, check_version(x)$time_courses)
-}
-
-#' @export
-time_courses.neuroica_dual <- function(x, ...) {
-  check_no_dots(...)
-  check_version(x)$time_courses
+  x <- current(x)
+  per_run(x, x$time_courses)
 }
 
 # A group's rows come back as a list of runs.

@@ -83,12 +83,12 @@ simulate_study <- function(
     lapply(seq_len(n_subjects), run)
   } else {
     paths <- file.path(check_path(dir, "dir"), paste0(ids, "_bold.nii.gz"))
-    space <- list(grid = with_tr(brain$grid, tr), voxels = brain$voxels)
-    write_images(paths, run, space, overwrite = FALSE)
+    timed <- \(i) structure(run(i), timing = list(tr = tr, start = 0))
+    write_images(paths, timed, new_space(brain$grid, brain$voxels), FALSE)
   }
   study <- fmri_study(
     stats::setNames(runs, ids),
-    mask = as_nifti(cbind(as.double(brain$inside)), brain$grid),
+    mask = as_r_image(brain$grid, cbind(as.double(brain$inside)), NULL),
     participants = new_table(participant_id = ids, group = group),
     tr = tr
   )
@@ -127,7 +127,7 @@ simulated_brain <- function(dim) {
   inside <- colSums((t(positions) / pmax(0.395 * dim, 1))^2) <= 1
   affine <- analyze_affine(dim, c(3, 3, 3))
   list(
-    grid = list(dim = dim, affine = affine, fields = mirrored_fields(affine)),
+    grid = volume_grid(dim, affine, mirrored_fields(affine)),
     inside = inside,
     voxels = which(inside),
     positions = positions[inside, , drop = FALSE]

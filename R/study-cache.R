@@ -7,11 +7,22 @@ store_version <- 1L
 
 open_cache <- function(folder) {
   make_folder(folder)
-  # A killed process leaves its drafts. Younger ones may still be in use.
-  drafts <- dir(folder, "^\\.neuroica-", all.files = TRUE, full.names = TRUE)
-  age <- difftime(Sys.time(), file.mtime(drafts), units = "days")
-  unlink(drafts[which(age > 1)], expand = FALSE)
+  remove_old_drafts(folder)
   folder
+}
+
+# Where a saved study's cache is now, or NULL. One that is gone is made anew,
+# unless the folder that held it is gone too.
+find_cache <- function(folder) {
+  if (is.null(folder)) {
+    return(NULL)
+  }
+  if (!dir.exists(folder)) {
+    has_runs <- \(place) length(dir(place, "\\.run$")) > 0
+    folder <- Find(has_runs, moved_paths(folder)) %||%
+      if (dir.exists(dirname(folder))) folder
+  }
+  if (!is.null(folder)) open_cache(folder)
 }
 
 run_files <- function(sources, setting, folder, is_cache) {
@@ -23,11 +34,7 @@ run_files <- function(sources, setting, folder, is_cache) {
   entries <- dir(folder, "\\.run$")
   files <- vapply(keys, cached_file, "", folder, entries, USE.NAMES = FALSE)
   wanted <- which(is.na(files))
-  volumes <- vapply(
-    sources[wanted],
-    \(s) length(s$cleaning$kept %||% seq_len(s$n_volumes)),
-    0L
-  )
+  volumes <- vapply(sources[wanted], \(s) length(s$timeline$kept), 0L)
   require_space(stored_bytes(setting, sum(volumes), 1 / 5), folder)
   # An interrupt loses the batch at hand, and each batch ends with idle threads.
   size <- if (has_workers()) {
@@ -55,7 +62,14 @@ run_files <- function(sources, setting, folder, is_cache) {
   files
 }
 
+# The layout of what is hashed is part of the store's version: any change to it
+# makes every cache start again.
 run_key <- function(source, setting) {
+  timeline <- source$timeline
+  # The rest of a grid's fields follow from these.
+  stated <- names(setting$grid) %in%
+    c("dim", "affine", "fields", "names", "cifti")
+  setting$grid <- unclass(setting$grid)[stated]
   parts <- lapply(source$parts, function(part) {
     if (!is.null(part$path)) {
       part$path <- source$checksums[[part$path]]
@@ -66,8 +80,8 @@ run_key <- function(source, setting) {
     parts,
     source$matrix,
     source$order,
-    source$removals,
-    source$cleaning[c("kept", "confounds", "cosines", "drop")],
+    if (length(timeline$removals) > 0) lapply(timeline$removals, `[`, 1:4),
+    cleaning_key(timeline, typeof(source$n_volumes)),
     unname(source$checksums),
     setting
   )
@@ -77,6 +91,24 @@ run_key <- function(source, setting) {
     NULL,
     version = 2
   )[-(1:14)])
+}
+
+cleaning_key <- function(timeline, count_type) {
+  removed <- sum(vapply(timeline$removals, \(x) ncol(x$basis), 0))
+  if (timeline$freedom + removed == length(timeline$scanned) - 1) {
+    return(NULL)
+  }
+  key <- list(
+    kept = as.vector(timeline$kept, count_type),
+    confounds = timeline$confounds,
+    cosines = timeline$cosines,
+    drop = as.vector(timeline$drop, count_type)
+  )
+  is_whole <- length(timeline$scanned) == timeline$n_scanned
+  if (is_whole && is.null(timeline$earlier)) {
+    return(key)
+  }
+  c(key, unclass(timeline)[c("scanned", "earlier", "spent")])
 }
 
 cached_file <- function(key, folder, entries) {
@@ -106,47 +138,4 @@ store_batch <- function(batch, setting, folder, is_cache) {
     file.path(folder, paste0(batch$keys, ".run"))
   }
   publish(drafts, paths)
-}
-
-source_files <- function(source) {
-  parts <- c(source$parts, source$mask$parts)
-  unique(unlist(lapply(parts, \(part) part$path)))
-}
-
-file_stamps <- function(paths) {
-  paste(file.size(paths), as.double(file.mtime(paths)))
-}
-
-# Checksums, unlike times, survive a copy to another machine.
-with_checksums <- function(source) {
-  files <- source_files(source)
-  if (!is.null(files)) {
-    source$stamps <- file_stamps(files)
-    source$checksums <- stats::setNames(rlang::hash_file(files), files)
-  }
-  source
-}
-
-verified <- function(source) {
-  lapply(source_files(source), require_file)
-  now <- with_checksums(source)
-  abort_if_changed(source, now$checksums != source$checksums)
-  now
-}
-
-# What was decoded must be what was hashed.
-require_untouched <- function(source) {
-  if (!is.null(source$stamps)) {
-    abort_if_changed(source, file_stamps(source_files(source)) != source$stamps)
-  }
-}
-
-abort_if_changed <- function(source, changed) {
-  if (any(changed)) {
-    abort_input(c(
-      "{.file {source_files(source)[changed][1]}} has changed since the study
-       was made.",
-      i = "Call {.fn fmri_study} again."
-    ))
-  }
 }

@@ -1,8 +1,4 @@
-# What is done to each run in time. A run's `cleaning` is NULL for nothing, or
-#   kept       the volumes that are left, counted in the file
-#   drop, n    the volumes dropped at the start, and the number after them
-#   confounds  a row for each kept volume
-#   cosines    the orders of the cosines to remove, over those n volumes
+# From the options of cleaning to each run's timeline.
 
 cleaning_options <- function(
   drop,
@@ -45,33 +41,56 @@ is_confound_names <- function(x) {
     !any(grepl("[/\\\\]|\\.(tsv|csv|txt|par|1D)$", x))
 }
 
-# Gives the `runs` with what each lost, and the `sources` with their cleaning.
-plan_cleaning <- function(sources, runs, options) {
-  tables <- lapply(sources, \(source) source$confounds)
-  if (length(options[names(options) != "fwhm"]) + sum(lengths(tables)) == 0) {
-    runs$n_kept <- runs$volumes
-    runs$freedom <- runs$volumes - 1L
-    return(list(runs = runs, sources = sources))
-  }
-  given <- if (
-    !is.null(options$confounds) && !is_confound_names(options$confounds)
+# All that was done to a study's runs: before they were written, and since.
+all_cleaning <- function(study) {
+  utils::modifyList(c(list(), study$earlier), study$options)
+}
+
+# The options that two sets of runs do not share, in words.
+cleaning_differences <- function(
+  one,
+  other,
+  names = union(names(one), names(other))
+) {
+  said <- \(x) if (is.null(x)) "none" else toString(sort_text(as_id(x)))
+  values <- lapply(list(one, other), \(options) {
+    vapply(options[names], said, "")
+  })
+  sprintf("%s (%s against %s)", names, values[[1]], values[[2]])[
+    values[[1]] != values[[2]]
+  ]
+}
+
+# Gives the `plan` with its `timelines` cleaned, and what each lost in its `runs`.
+plan_cleaning <- function(plan, options) {
+  sources <- plan$sources
+  has_table <- vapply(sources, \(source) !is.null(source$confounds), NA)
+  if (
+    length(options[names(options) != "fwhm"]) == 0 &&
+      !any(has_table) &&
+      identical(plan$runs$n_kept, plan$runs$volumes)
   ) {
-    own <- options$confounds
-    for_each_run(if (is.numeric(own)) list(own) else own, runs, "confounds")
+    return(plan)
+  }
+  own <- options$confounds
+  given <- if (!is.null(own) && !is_confound_names(own)) {
+    for_each_run(
+      if (is.numeric(own)) list(own) else own,
+      plan$runs,
+      plan$numbered,
+      "confounds"
+    )
   }
   if (!is.null(c(options$high_pass, options$low_pass))) {
-    require_below_nyquist(options, trusted_tr(runs, "Filtering"))
+    require_below_nyquist(options, trusted_tr(plan$timelines, "Filtering"))
   }
-  plans <- lapply(seq_along(sources), function(i) {
-    plan_run(sources[[i]], runs$tr[i], given[[i]], options)
+  each <- lapply(seq_along(sources), function(i) {
+    plan_run(sources[[i]], plan$timelines[[i]], given[[i]], options)
   })
-  summary <- do.call(rbind, lapply(plans, \(plan) plan$summary))
-  sources <- Map(
-    \(source, plan) c(source, plan[c("cleaning", "displacement")]),
-    sources,
-    plans
-  )
-  list(runs = cbind(runs, summary), sources = sources)
+  plan$timelines <- lapply(each, \(run) run$timeline)
+  summary <- do.call(rbind, lapply(each, \(run) run$summary))
+  plan$runs <- cbind(plan$runs[!names(plan$runs) %in% names(summary)], summary)
+  plan
 }
 
 require_below_nyquist <- function(options, tr) {
@@ -86,7 +105,8 @@ require_below_nyquist <- function(options, tr) {
   }
 }
 
-plan_run <- function(source, tr, given, options) {
+plan_run <- function(source, timeline, given, options) {
+  tr <- timeline$tr
   given <- if (!is.null(given)) read_confounds(given, source)
   table <- if (!is.null(source$confounds)) {
     read_confounds(source$confounds, source)
@@ -100,45 +120,35 @@ plan_run <- function(source, tr, given, options) {
     intersect(non_steady_volumes(table), volumes)
   }
   moved <- setdiff(
-    intersect(which(fd > (options$scrub_fd %||% Inf)), volumes),
+    volumes[which(fd[volumes] > options$scrub_fd)],
     non_steady
   )
-  kept <- setdiff(volumes, c(non_steady, moved))
+  # The program that wrote the file may have censored some too.
+  moved <- union(moved, setdiff(volumes, c(timeline$kept, non_steady)))
+  kept <- as.integer(setdiff(volumes, c(non_steady, moved)))
   # fMRIPrep's own high-pass is at 128 s.
   drifts <- isTRUE(
     (source$n_volumes - length(non_steady)) * tr >= 128 + 10 * tr
   ) &&
     !isTRUE(options$high_pass >= 1 / 128)
-  cleaning <- list(
-    kept = kept,
-    drop = drop,
-    n = length(volumes),
-    confounds = run_confounds(
-      table,
-      given,
-      options$confounds,
-      drifts,
-      kept,
-      source
-    ),
-    cosines = stop_band(length(volumes), tr, options)
+  timeline <- cleaned_timeline(
+    timeline,
+    kept,
+    as.integer(drop),
+    run_confounds(table, given, options$confounds, drifts, kept, source),
+    stop_band(filtered_span(timeline, drop)$n, tr, options)
   )
-  freedom <- if (length(kept) > 0) {
-    length(kept) - nuisance_qr(cleaning)$rank
-  } else {
-    0L
-  }
+  timeline$displacement <- fd
   list(
-    cleaning = if (freedom < source$n_volumes - 1) cleaning,
-    displacement = fd,
+    timeline = timeline,
     summary = new_table(
       dropped = as.integer(drop),
       non_steady = length(non_steady),
       scrubbed = length(moved),
       n_kept = length(kept),
-      confounds = ncol(cleaning$confounds),
-      cosines = length(cleaning$cosines),
-      freedom = freedom,
+      confounds = ncol(timeline$confounds),
+      cosines = length(timeline$cosines),
+      freedom = timeline$freedom,
       mean_fd = if (any(!is.na(fd[volumes]))) {
         mean(fd[volumes], na.rm = TRUE)
       } else {
@@ -183,7 +193,7 @@ run_confounds <- function(table, given, wanted, drifts, kept, source) {
   # A difference has no first value.
   is_change <- grepl(
     "derivative|dvars|framewise|rmsd",
-    tolower(colnames(columns))
+    fold_case(colnames(columns))
   )
   columns[1, is_change & is.na(columns[1, ])] <- 0
   columns <- columns[kept, , drop = FALSE]
@@ -195,24 +205,4 @@ run_confounds <- function(table, given, wanted, drifts, kept, source) {
     )
   }
   columns
-}
-
-# Each unit's motion and volumes join the participants' columns.
-with_motion <- function(participants, runs) {
-  if (is.null(runs[["mean_fd"]])) {
-    return(participants)
-  }
-  own <- list(
-    mean_fd = if (!all(is.na(runs$mean_fd))) {
-      c(average_runs(runs$mean_fd, runs$volumes - runs$dropped, runs))
-    },
-    n_kept = c(
-      rowsum(runs$n_kept, subject_units(runs)$of_run),
-      use.names = FALSE
-    )
-  )
-  list2DF(c(
-    participants,
-    own[lengths(own) > 0 & !names(own) %in% names(participants)]
-  ))
 }

@@ -4,21 +4,22 @@
 exclude_runs <- function(plan, options) {
   runs <- plan$runs
   if (is.null(runs[["dropped"]])) {
-    return(c(plan, list(excluded = list2DF())))
+    plan$excluded <- list2DF()
+    return(plan)
   }
   labels <- run_labels(plan)
   reasons <- exclusion_reasons(runs, labels, options)
   kept <- is.na(reasons)
   require_freedom(runs[kept, ], labels[kept], options)
   rows <- \(table, wanted) take_columns(table[wanted, ], TRUE)
-  list(
-    runs = rows(runs, kept),
-    sources = plan$sources[kept],
-    excluded = rows(
-      cbind(runs, position = seq_along(kept), reason = reasons),
-      !kept
-    )
+  plan$excluded <- rows(
+    cbind(runs, position = seq_along(kept), reason = reasons),
+    !kept
   )
+  plan$runs <- rows(runs, kept)
+  plan$sources <- plan$sources[kept]
+  plan$timelines <- plan$timelines[kept]
+  plan
 }
 
 exclusion_reasons <- function(runs, labels, options) {

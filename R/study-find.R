@@ -7,8 +7,12 @@
 #' A subject may have several sessions, runs, acquisitions (`acq`) and phase
 #' directions (`dir`). Any other entity, such as the task, the space or the
 #' resolution, must be narrowed to one value, or the error lists those found.
-#' Where there are runs with `desc-preproc`, others are ignored unless `desc`
-#' asks for them.
+#' Where there are runs with `desc-preproc`, or XCP-D's `desc-denoised`, others
+#' are ignored unless `desc` asks for them. XCP-D's concatenations are left out
+#' where their runs are listed.
+#'
+#' A run gets only the confounds and the mask of its own scan, and else `NA`.
+#' Sidecars are inherited as BIDS specifies.
 #'
 #' @param dir The folder that holds the `sub-*` folders.
 #' @param task,space,... Values of any entities to keep, such as `res = 2`,
@@ -40,13 +44,16 @@ find_runs <- function(dir, task = NULL, space = NULL, ...) {
   for (entity in names(filters)) {
     runs <- keep_matching(runs, entity, filters[[entity]])
   }
-  if (is.null(filters$desc) && "preproc" %in% runs[["desc"]]) {
-    # Surface runs have no `desc`.
-    runs <- runs[
-      runs$desc %in% "preproc" | runs$format == "cifti",
-      ,
-      drop = FALSE
-    ]
+  if (is.null(filters$desc)) {
+    runs <- main_versions(runs)
+  }
+  whole <- is_concatenation(runs$path)
+  if (any(whole)) {
+    inform_user(c(
+      i = "Left out {sum(whole)} of XCP-D's concatenations, such as
+           {.file {basename(runs$path[whole][1])}}, whose runs are listed."
+    ))
+    runs <- runs[!whole, , drop = FALSE]
   }
   require_one_kind(runs, filters)
   entity <- \(name) runs[[name]] %||% NA_character_
@@ -59,14 +66,26 @@ find_runs <- function(dir, task = NULL, space = NULL, ...) {
     session = label("ses"),
     task = entity("task"),
     run = entity("run"),
-    confounds = companions(runs, files, "confounds"),
+    confounds = run_confounds_files(runs, files),
     mask = ifelse(
       runs$format == "cifti",
       NA_character_,
-      companions(runs, files, "mask", c("space", "cohort", "res"))
+      run_masks(runs, files)
     ),
-    sidecar = companions(runs, timing_files(files), "sidecar")
+    sidecar = run_sidecars(runs, files)
   )
+}
+
+# A pipeline's main output, where it also wrote others.
+main_versions <- function(runs) {
+  for (desc in c("preproc", "denoised")) {
+    if (desc %in% runs$desc) {
+      # fMRIPrep's surface runs have no `desc`.
+      is_plain <- runs$format == "cifti" & is.na(runs$desc)
+      return(runs[runs$desc %in% desc | is_plain, , drop = FALSE])
+    }
+  }
+  runs
 }
 
 entity_filters <- function(filters) {
@@ -106,13 +125,7 @@ bids_files <- function(folder) {
     c(folder, levels, file.path(levels, "func")),
     paste(bids_suffixes, collapse = "|")
   )
-  # Leading zeros put run 2 before run 10.
-  padded <- gsub(
-    "0*([0-9]{9})",
-    "\\1",
-    gsub("([0-9]+)", "00000000\\1", basename(paths))
-  )
-  paths <- paths[order(padded, method = "radix")]
+  paths <- paths[order(natural_keys(basename(paths)), method = "radix")]
   kind <- character(length(paths))
   for (name in names(bids_suffixes)) {
     kind[grepl(bids_suffixes[[name]], basename(paths))] <- name
@@ -142,6 +155,11 @@ bids_files <- function(folder) {
     list(path = paths, kind = kind, format = format),
     entities[!names(entities) %in% file_columns]
   ))
+  # A session may stand only in its folder's name.
+  sessions <- path_identity(paths)[["session"]]
+  if (!is.null(sessions)) {
+    files$ses <- sub("^ses-", "", sessions)
+  }
   files[!is.na(files$sub) | files$kind == "sidecar", , drop = FALSE]
 }
 
@@ -187,37 +205,84 @@ require_one_kind <- function(runs, filters) {
   }
 }
 
-# By BIDS's inheritance, a sidecar that does not state the timing leaves it to a
-# more general one.
-timing_files <- function(files) {
-  is_silent <- function(path) {
-    fields <- sidecar_or_error(path)
-    !rlang::is_error(fields) && !any(timing_keys %in% names(fields))
+# For each run, the paths of the files of that `kind` that fit it. `entities` are
+# the ones that count. The other arguments are pair_identities()'s.
+companions <- function(runs, files, kind, entities, ...) {
+  files <- files[files$kind == kind, , drop = FALSE]
+  identity <- function(table) {
+    table <- table[intersect(entities, names(table))]
+    stats::setNames(table, sub("^sub$", "subject", names(table)))
   }
-  sidecars <- files[files$kind == "sidecar", , drop = FALSE]
-  sidecars[!vapply(sidecars$path, is_silent, NA), , drop = FALSE]
+  fits <- pair_identities(identity(runs), identity(files), ...)
+  lapply(fits, \(rows) files$path[rows])
 }
 
-# For each run, the file of that kind with the most entities, all of which the
-# run has too. It must have the run's `shared` ones.
-companions <- function(runs, files, kind, shared = character()) {
-  entities <- setdiff(names(files), file_columns)
-  files <- files[files$kind == kind, , drop = FALSE]
-  values <- t(as.matrix(files[entities]))
-  wanted <- as.matrix(runs[entities])
-  by_subject <- split(seq_len(nrow(files)), files$sub)
-  general <- which(is.na(files$sub))
+# fMRIPrep 20.2 renamed its table, so a rerun leaves the old one beside the new.
+# The image was overwritten, and goes with the new.
+run_confounds_files <- function(runs, files) {
+  fits <- companions(
+    runs,
+    files,
+    "confounds",
+    entity_keys,
+    within_scan,
+    within_scan
+  )
+  age <- \(paths) {
+    grepl("_confounds\\.tsv$", paths) + !grepl("timeseries\\.tsv$", paths)
+  }
   vapply(
-    seq_len(nrow(runs)),
-    function(i) {
-      near <- c(by_subject[[runs$sub[i]]], general)
-      own <- values[, near, drop = FALSE]
-      fits <- (own == wanted[i, ]) %in%
-        TRUE |
-        (is.na(own) & !(entities %in% shared & !is.na(wanted[i, ])))
-      scores <- ifelse(colSums(!fits) == 0, colSums(!is.na(own)), NA)
-      c(files$path[near[which.max(scores)]], NA_character_)[1]
-    },
+    fits,
+    \(paths) only_file(paths[age(paths) == min(age(paths), Inf)]),
     ""
   )
+}
+
+run_masks <- function(runs, files) {
+  entities <- c(entity_keys, "space", "cohort", "res")
+  vapply(
+    companions(runs, files, "mask", entities, within_scan, within_scan),
+    only_file,
+    ""
+  )
+}
+
+only_file <- function(paths) {
+  if (length(paths) > 1) {
+    abort_input(
+      "{.file {paths}} fit the same run. Remove the ones that are stale."
+    )
+  }
+  c(paths, NA_character_)[1]
+}
+
+# By BIDS's inheritance the sidecar in the lowest folder wins, and within a folder
+# the one with the most entities. One that does not state the timing leaves it to
+# the next.
+run_sidecars <- function(runs, files) {
+  entities <- setdiff(names(files), file_columns)
+  fits <- companions(
+    runs,
+    files,
+    "sidecar",
+    entities,
+    c("subject", entities),
+    best = FALSE
+  )
+  is_silent <- vapply(
+    unique(as.character(unlist(fits))),
+    function(path) {
+      fields <- sidecar_or_error(path)
+      !rlang::is_error(fields) && !any(timing_keys %in% names(fields))
+    },
+    NA
+  )
+  winner <- function(paths, run) {
+    paths <- paths[
+      !is_silent[paths] & startsWith(run, paste0(dirname(paths), "/"))
+    ]
+    n_entities <- nchar(gsub("[^-]", "", basename(paths)))
+    c(paths[order(-nchar(dirname(paths)), -n_entities)], NA_character_)[1]
+  }
+  unlist(Map(winner, fits, runs$path), use.names = FALSE)
 }

@@ -1,31 +1,4 @@
-# Which voxels a study has. Its `space`, which every result inherits, is the
-# `grid`, the `voxels` that are the columns of data and maps, and the positions
-# among those that are `used` in fits.
-
-used_voxels <- function(space) {
-  if (all_used(space)) space$voxels else space$voxels[space$used]
-}
-
-whole_space <- function(grid, voxels = seq_len(grid_size(grid))) {
-  list(grid = grid, voxels = voxels, used = seq_along(voxels))
-}
-
-all_used <- function(space) length(space$used) == length(space$voxels)
-
-voxel_names <- function(space) space$grid$names[space$voxels]
-
-# From maps over the used voxels to maps over all.
-with_unused <- function(maps, space, fill = 0) {
-  if (!all_used(space)) {
-    used <- maps
-    maps <- matrix(fill, nrow(used), length(space$voxels))
-    maps[, space$used] <- used
-  }
-  if (!is.null(space$grid$names)) {
-    colnames(maps) <- voxel_names(space)
-  }
-  maps
-}
+# Which voxels a study has: its space, which every result inherits.
 
 # The grid, and the voxels of the given mask or NULL.
 study_layout <- function(sources, mask) {
@@ -35,7 +8,7 @@ study_layout <- function(sources, mask) {
   }
   matrices <- lapply(sources[is_matrix], function(source) {
     columns <- source$grid %||%
-      plain_grid(ncol(source$matrix), colnames(source$matrix))
+      column_grid(ncol(source$matrix), colnames(source$matrix))
     list(label = source$label, grid = columns)
   })
   columns <- if (any(is_matrix)) require_one_grid(matrices)
@@ -54,7 +27,7 @@ study_layout <- function(sources, mask) {
          {matrices[[1]]$label} has {columns$dim} column{?s}."
       )
     }
-    if (identical(layout$grid$dim, columns$dim) && !is_cifti(layout$grid)) {
+    if (identical(layout$grid$dim, columns$dim) && !has_geometry(layout$grid)) {
       layout$grid <- columns
     }
   }
@@ -71,43 +44,69 @@ read_mask <- function(mask, grid) {
   if (image$n_volumes != 1) {
     abort_input("The mask {image$label} has {image$n_volumes} volumes, not 1.")
   }
-  values <- image_values(image)
+  values <- abs(t(image_values(image)))
+  # Resampling leaves values such as 1e-16 where there were zeros.
+  values[] <- values > 1e-6 * max(0, values[is.finite(values)])
   if (is.null(dim(mask)) && !is.character(mask)) {
     # A plain vector runs through the grid, whatever its shape.
     fits <- !is.null(grid) && length(mask) == grid_size(grid)
-    image$grid <- if (fits) grid else plain_grid(length(mask))
+    image$grid <- if (fits) grid else column_grid(length(mask))
   }
   grid <- grid %||% image$grid
-  label <- paste("The mask", image$label)
-  order <- matching_voxels(seq_len(grid_size(grid)), grid, image$grid, label)
-  voxels <- which(values[order] != 0)
+  image$label <- paste("the mask", image$label)
+  voxels <- which(
+    image_rows_on(image, new_space(grid), nearest = TRUE, values) == 1
+  )
   if (length(voxels) == 0) {
-    abort_input("{label} is empty.")
+    abort_input("On the data's grid, {image$label} is empty.")
   }
   list(grid = grid, mask = voxels)
 }
 
-# A source once the study's grid and mask are known. Its own mask is read when
-# the run is, but its header now.
-placed_source <- function(source, layout) {
-  if (is_cifti(source$grid) && !identical(source$grid, layout$grid)) {
-    columns <- seq_len(grid_size(layout$grid))
-    source$order <- matching_voxels(
-      columns,
-      source$grid,
-      layout$grid,
-      source$label
-    )
+# The sources once the study's grid and mask are known, with only what decoding
+# needs. A run's own mask is read when the run is, but its header now.
+placed_sources <- function(sources, layout) {
+  uses_own <- is.null(layout$mask) && has_background(layout$grid)
+  masks <- lapply(sources, function(source) {
+    if (uses_own && !is.null(source$mask)) {
+      open_file(check_path(source$mask, "mask"))
+    }
+  })
+  resampled <- Filter(
+    \(mask) !is.null(mask) && needs_resampling(mask, layout$grid),
+    masks
+  )
+  if (length(resampled) > 0) {
+    inform_user(c(
+      i = "The masks of {length(resampled)} run{?s}, such as
+           {resampled[[1]]$label}, are resampled to the data's grid by nearest
+           neighbours. They must be in the data's space."
+    ))
   }
-  source$mask <- if (
-    !is.null(source$mask) && is.null(layout$mask) && is_volume(layout$grid)
-  ) {
-    mask <- open_file(check_path(source$mask, "mask"))
-    matching_voxels(1, layout$grid, mask$grid, paste("The mask", mask$label))
-    mask[c("path", "parts")]
+  Map(
+    function(source, mask) {
+      placed <- source[intersect(
+        c("label", "path", "n_volumes", "parts", "matrix", "is_series_major"),
+        names(source)
+      )]
+      placed$order <- if (!is.null(source$grid)) {
+        column_order(source, layout$grid)
+      }
+      placed$mask <- mask[c("path", "header_path", "parts")]
+      with_checksums(placed)
+    },
+    sources,
+    masks
+  )
+}
+
+# An error if the mask is on another grid that it can't be taken from.
+needs_resampling <- function(mask, grid) {
+  if (!is.null(resampler(grid, mask$grid, mask$label))) {
+    return(TRUE)
   }
-  source[c("grid", "confounds")] <- NULL
-  with_checksums(source)
+  matching_voxels(1, grid, mask$grid, paste("the mask", mask$label))
+  FALSE
 }
 
 # Decodes the runs, and settles the study's space. No step holds the voxels of
@@ -116,7 +115,12 @@ choose_voxels <- function(study) {
   runs <- stored_runs(study)
   varying_in <- function(i) {
     kinds <- cpp_run_voxels(runs[[i]])
-    require_whole_columns(study$sources[[i]], kinds, study)
+    require_whole_columns(
+      study$sources[[i]],
+      study$timelines[[i]]$kept,
+      kinds,
+      study
+    )
     in_mask(kinds$varying, study$mask)
   }
   counts <- integer(grid_size(study$grid))
@@ -128,13 +132,13 @@ choose_voxels <- function(study) {
   }
   shared <- which(counts == length(runs))
 
-  automatic <- is.null(study$mask) && is_volume(study$grid)
+  automatic <- is.null(study$mask) && has_background(study$grid)
   voxels <- study$mask %||%
     if (automatic) shared else seq_len(grid_size(study$grid))
   whole <- length(shared) == length(voxels)
-  study$space <- list(
-    grid = study$grid,
-    voxels = voxels,
+  study$space <- new_space(
+    study$grid,
+    voxels,
     used = if (whole) seq_along(voxels) else match(shared, voxels)
   )
   study$runs$voxels <- sizes
@@ -157,7 +161,7 @@ in_mask <- function(voxels, mask) {
 }
 
 # A column with no finite value lies outside the brain. One with some has gaps.
-require_whole_columns <- function(source, kinds, study) {
+require_whole_columns <- function(source, kept, kinds, study) {
   if (is.null(source$matrix) || length(kinds$not_finite) == 0) {
     return(invisible())
   }
@@ -165,7 +169,6 @@ require_whole_columns <- function(source, kinds, study) {
     in_mask(kinds$not_finite, study$mask),
     matrix_voxels(source$matrix, study)
   )
-  kept <- source$cleaning$kept %||% seq_len(source$n_volumes)
   column <- Find(
     \(column) any(is.finite(source$matrix[kept, column])),
     suspects

@@ -1,5 +1,5 @@
 # From whatever `runs` is to a table with a row for each run, and its source: an
-# opened image, or a `matrix` with a `label`, `n_volumes` and `tr`.
+# opened image, or a `matrix` with a `label` and `n_volumes`.
 
 is_run_table <- function(x) is.data.frame(x) && "path" %in% names(x)
 
@@ -19,39 +19,91 @@ source_paths <- function(sources) {
   vapply(sources, \(source) source$path %||% NA_character_, "")
 }
 
-open_runs <- function(runs) {
+# Gives the table of `runs`, their `sources`, and whether we `numbered` their
+# subjects. `participants` may have IDs that the paths hold.
+open_runs <- function(runs, participants = NULL) {
   entries <- run_entries(runs)
   sources <- Map(open_source, entries$inputs, seq_along(entries$inputs))
   if (is_run_table(runs)) {
     sources <- Map(with_companions, sources, seq_along(sources), list(runs))
   }
-
-  # Entries with one key form a run if each is a single volume.
-  is_volume <- vapply(sources, \(s) !is.null(s$grid) && s$n_volumes == 1, NA)
-  in_series <- !entries$key %in% entries$key[!is_volume]
-  first <- ifelse(
-    in_series,
-    match(entries$key, entries$key),
-    seq_along(sources)
-  )
-  sources <- unname(lapply(split(sources, first), join_series))
-
-  table <- lapply(entries$ids, \(id) id[unique(first)])
   paths <- source_paths(sources)
-  numbered <- is.integer(table$subject)
+  identity <- entry_identity(entries, paths, participants, "participants")
+  run <- series_of(sources, entries$key, identity)
+  first <- !duplicated(run)
+  # One volume of each subject, such as a contrast map, makes a run of nobody's.
+  identity <- new_identity(
+    lapply(identity, \(x) {
+      mixed <- run %in% run[renumber(x) != renumber(x)[match(run, run)]]
+      replace(x, mixed, NA)[first]
+    }),
+    sum(first)
+  )
+  sources <- unname(lapply(split(sources, run), \(volumes) {
+    join_series(in_time_order(volumes))
+  }))
+  numbered <- is.null(identity[["subject"]])
   if (numbered) {
-    named <- ids_from_names(paths)
-    numbered <- is.null(named)
-    numbers <- renumber(table$subject)
-    table <- named %||% list(subject = as.character(numbers))
+    numbers <- list(subject = renumber(entries$element[first]))
+    identity <- joined_identity(new_identity(numbers), identity)
   }
-  table$path <- paths
-  table$volumes <- vapply(sources, \(s) as.integer(s$n_volumes), 0L)
-  list(table = list2DF(table), sources = sources, numbered = numbered)
+  identity$path <- source_paths(sources)
+  require_distinct_scans(
+    identity,
+    named = !is.null(entries$identity[["subject"]]),
+    numbered
+  )
+  list(runs = identity, sources = sources, numbered = numbered)
 }
 
-# Entries are the `inputs` one by one, with their `ids` and series' `key`.
-# Subjects without names get integers.
+# What the user said of each entry, and else what its path says.
+entry_identity <- function(entries, paths, table, arg) {
+  identity <- joined_identity(entries$identity, path_identity(paths))
+  if (is.null(identity[["subject"]]) && !is.null(table)) {
+    found <- ids_from_table(paths, table)
+    if (!is.null(found)) {
+      report_position(arg, paths, found, "the IDs in the files' paths")
+      identity <- joined_identity(new_identity(list(subject = found)), identity)
+    }
+  }
+  nameless <- which(is.na(identity[["subject"]]))
+  if (length(nameless) > 0) {
+    abort_input(c(
+      "Some paths name their subject, and {.file {paths[nameless[1]] %|% 'a matrix'}} does not.",
+      i = "Name all of them by their subjects' IDs."
+    ))
+  }
+  identity
+}
+
+# The run of each source. Entries with one key form a run if each is a single
+# volume, or a run for each scan where their paths tell scans of several volumes.
+series_of <- function(sources, keys, identity) {
+  is_volume <- vapply(sources, \(s) !is.null(s$grid) && s$n_volumes == 1, NA)
+  in_series <- !keys %in% keys[!is_volume]
+  scans <- row_keys(c(list(keys), identity))
+  is_split <- keys %in% keys[duplicated(scans)]
+  renumber(ifelse(
+    in_series,
+    ifelse(is_split, scans, keys),
+    paste("entry", seq_along(keys))
+  ))
+}
+
+in_time_order <- function(volumes) {
+  order <- if (length(volumes) > 1) numbered_order(source_paths(volumes))
+  if (is.null(order)) {
+    return(volumes)
+  }
+  inform_user(c(
+    i = "The series from {volumes[[1]]$label} was listed alphabetically. Its
+         volumes were put in the order of their numbers."
+  ))
+  volumes[order]
+}
+
+# Entries are the `inputs` one by one, with the `identity` that the user gave
+# them, the `element` of `runs` that they came from, and their series' `key`.
 list_entries <- function(runs) {
   if (is.character(runs) && !is.object(runs) && is.null(dim(runs))) {
     runs <- as.list(runs)
@@ -72,7 +124,8 @@ list_entries <- function(runs) {
   element <- rep(seq_along(runs), lengths(inputs))
   list(
     inputs = do.call(c, unname(inputs)),
-    ids = list(subject = (subjects %||% seq_along(runs))[element]),
+    identity = new_identity(list(subject = subjects[element]), length(element)),
+    element = element,
     key = paste(subjects[element], ifelse(several[element], element, 0))
   )
 }
@@ -81,20 +134,13 @@ table_entries <- function(runs) {
   if (!"subject" %in% names(runs)) {
     abort_input("A table of runs needs a {.field subject} column.")
   }
-  columns <- intersect(c("subject", "session", "task", "run"), names(runs))
-  # A column with no value at all says that the study has no such level.
-  columns <- columns[columns == "subject" | colSums(!is.na(runs[columns])) > 0]
-  ids <- Map(
-    \(ids, name) {
-      if (name %in% names(id_columns)) check_ids(ids, name) else as_id(ids)
-    },
-    runs[columns],
-    columns
-  )
+  check_ids(runs$subject, "subject")
+  identity <- new_identity(runs, nrow(runs))
   list(
     inputs = as.list(as.character(runs$path)),
-    ids = ids,
-    key = row_keys(ids)
+    identity = identity,
+    element = seq_len(nrow(runs)),
+    key = row_keys(identity)
   )
 }
 
@@ -112,15 +158,6 @@ with_companions <- function(source, row, runs) {
   source
 }
 
-check_ids <- function(ids, what, place = "run") {
-  ids <- as_id(ids)
-  absent <- which(is.na(ids) | !nzchar(ids))
-  if (length(absent) > 0) {
-    abort_input("The {what} is missing for {place} {absent}.")
-  }
-  ids
-}
-
 open_source <- function(input, number) {
   label <- paste("run", number)
   if (is_image(input)) {
@@ -133,7 +170,7 @@ open_source <- function(input, number) {
     )
   }
   values <- as_numeric_matrix(input, paste("Run", number))
-  list(label = label, matrix = values, n_volumes = nrow(values), tr = NA_real_)
+  list(label = label, matrix = values, n_volumes = nrow(values))
 }
 
 join_series <- function(volumes) {
@@ -155,14 +192,17 @@ join_series <- function(volumes) {
   run
 }
 
-# With `reorders`, CIFTI files may hold their columns in any order.
+# With `reorders`, files that name their columns may hold them in any order.
 require_one_grid <- function(images, reorders = FALSE) {
-  # A plain array has no affine, and would agree with every image.
-  placed <- Filter(\(image) !is.null(image$grid$affine), images)
-  reference <- c(placed, images)[[1]]
+  # A grid with no affine or no names would agree with every other.
+  details <- vapply(images, \(image) sum(lengths(image$grid) > 0), 0)
+  reference <- images[[which.max(details)]]
   for (image in images) {
     difference <- grid_difference(image$grid, reference$grid)
-    if (!is.null(difference) && !(reorders && difference == other_order)) {
+    if (
+      !is.null(difference) &&
+        !(reorders && !is.null(column_order(image, reference$grid)))
+    ) {
       abort_input(c(
         "The runs must share one grid, and {image$label} differs from
          {reference$label}.",
@@ -171,4 +211,12 @@ require_one_grid <- function(images, reorders = FALSE) {
     }
   }
   reference$grid
+}
+
+# The place on `grid` of each of a source's columns, if it is read column by
+# column and they are in another order.
+column_order <- function(source, grid) {
+  if (!has_background(grid) && !is.null(grid_difference(source$grid, grid))) {
+    reordering(source$grid, grid)
+  }
 }

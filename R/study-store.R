@@ -7,6 +7,7 @@ stored_runs <- function(study) {
   if (!is_intact(store)) {
     if (isTRUE(study$is_part)) {
       store$runs <- lapply(enc2native(store$files), cpp_open_run)
+      store$stamps <- file_stamps(store$files)
     } else {
       fill_store(study)
     }
@@ -16,14 +17,18 @@ stored_runs <- function(study) {
 
 is_intact <- function(store) {
   !is.null(store$runs) &&
-    cpp_run_exists(store$runs[[1]]) &&
-    all(file.exists(store$files[!is.na(store$files)]))
+    cpp_pointer_exists(store$runs[[1]]) &&
+    identical(file_stamps(store$files), store$stamps)
 }
 
 # `parents` are the runs before their last removal, which saves decoding them.
 fill_store <- function(study, parents = NULL) {
   store <- study$store
-  sources <- study$sources
+  sources <- Map(
+    \(source, x) c(source, list(timeline = x)),
+    study$sources,
+    study$timelines
+  )
   if (!is.null(store$runs)) {
     sources <- lapply(sources, verified)
   }
@@ -38,7 +43,7 @@ fill_store <- function(study, parents = NULL) {
   # A matrix that is used as it is needs no copy.
   as_is <- vapply(
     sources,
-    \(s) !is.null(s$matrix) && is.null(c(s$cleaning, s$removals)),
+    \(s) !is.null(s$matrix) && !is_cleaned(s$timeline),
     NA
   ) &
     is.null(study$options$fwhm)
@@ -51,7 +56,8 @@ fill_store <- function(study, parents = NULL) {
       mask = study$mask,
       fwhm = study$options$fwhm
     )
-    folder <- store_folder(study, !as_is)
+    cache <- find_cache(study$cache)
+    folder <- cache %||% store_folder(study, !as_is)
     if (is.null(folder)) {
       runs[!as_is] <- prepare_runs(sources[!as_is], setting)
     } else {
@@ -59,12 +65,13 @@ fill_store <- function(study, parents = NULL) {
         sources[!as_is],
         setting,
         folder,
-        !is.null(study$cache)
+        !is.null(cache)
       )
       runs[!as_is] <- lapply(enc2native(files[!as_is]), cpp_open_run)
     }
   }
   store$files <- files
+  store$stamps <- file_stamps(files)
   store$runs <- runs
 }
 
@@ -73,7 +80,7 @@ stored_bytes <- function(layout, n_volumes, share) {
   voxels <- if (!is.null(layout$mask)) {
     length(layout$mask)
   } else {
-    grid_size(layout$grid) * if (is_volume(layout$grid)) share else 1
+    grid_size(layout$grid) * if (has_background(layout$grid)) share else 1
   }
   4 * voxels * n_volumes
 }
@@ -103,9 +110,6 @@ prepare_runs <- function(sources, setting, paths = NULL, ...) {
 
 # NULL for memory.
 store_folder <- function(study, runs) {
-  if (!is.null(study$cache)) {
-    return(open_cache(study$cache))
-  }
   bytes <- stored_bytes(study, sum(study$runs$n_kept[runs]), 1 / 2)
   collect_stores(bytes)
   # Decoding holds a whole run anyway.
@@ -146,22 +150,23 @@ run_recipe <- function(source, setting) {
     parts = source$parts %||% list(memory_part(source$matrix)),
     grid_size = grid_size(grid),
     n_volumes = source$n_volumes,
-    kept = source$cleaning$kept %||% seq_len(source$n_volumes),
+    kept = source$timeline$kept,
     mask = setting$mask %||%
-      if (!is.null(source$mask)) read_mask(source$mask$path, grid)$mask,
-    projections = c(list(), projection(source$cleaning), source$removals),
-    parent = source$parent,
-    dim = grid$dim,
-    sigmas = if (!is.null(setting$fwhm)) {
-      setting$fwhm / sqrt(8 * log(2)) / voxel_sizes(grid)
-    }
+      if (!is.null(source$mask)) {
+        suppressMessages(read_mask(source$mask$path, grid))$mask
+      },
+    projections = projections(source$timeline),
+    parent = source$parent
   )
+  if (!is.null(setting$fwhm)) {
+    recipe <- c(recipe, smoothing_kernel(grid, setting$fwhm))
+  }
   if (!is.null(source$matrix)) {
     recipe$series_voxels <- matrix_voxels(source$matrix, setting)
   } else if (isTRUE(source$is_series_major)) {
     recipe$series_voxels <- source$order %||% seq_len(grid_size(grid))
   }
-  if (!is_volume(grid)) {
+  if (!has_background(grid)) {
     recipe$mask <- recipe$mask %||% seq_len(grid_size(grid))
   }
   recipe
@@ -176,11 +181,14 @@ matrix_voxels <- function(values, layout) {
   }
 }
 
-# Some of a study's runs, with no more than a worker needs to read them.
-study_part <- function(study, runs) {
+# Some of a study's runs, with no more than a worker needs to read them. A part
+# that is to `travel` holds no pointers, and opens its files where it arrives.
+study_part <- function(study, runs, travel = FALSE) {
+  stored <- stored_runs(study)[runs]
   store <- list(
-    runs = stored_runs(study)[runs],
-    files = study$store$files[runs]
+    runs = if (!travel) stored,
+    files = study$store$files[runs],
+    stamps = study$store$stamps[runs]
   )
   list(
     is_part = TRUE,

@@ -135,22 +135,25 @@ fmri_study <- function(
     min_volumes
   )
   cache <- if (!is.null(cache)) check_path(cache, "cache")
-  opened <- open_runs(runs)
-  sidecars <- lapply(opened$sources, source_sidecars)
-  sources <- Map(with_start_time, opened$sources, sidecars)
-  table <- list2DF(c(opened$table, repetition_times(sources, sidecars, tr)))
-  plan <- exclude_runs(plan_cleaning(sources, table, options), options)
+  participants <- if (!is.null(participants)) {
+    as_table(participants, "`participants`")
+  }
+  opened <- open_runs(runs, participants)
+  plan <- exclude_runs(
+    plan_cleaning(with_timelines(opened, tr), options),
+    options
+  )
   participants <- study_participants(
     participants,
     plan$runs,
     opened$numbered,
-    nrow(plan$excluded)
+    plan$excluded
   )
   layout <- study_layout(plan$sources, mask)
   # Before the files are hashed, which takes long for one that is too large.
   require_decodable(Filter(\(s) is.null(s$matrix), plan$sources), layout)
   if (!is.null(options$fwhm)) {
-    require_voxel_sizes(layout$grid)
+    smoothing_kernel(layout$grid, options$fwhm)
   }
   if (!is.null(confounds) && !is_confound_names(confounds)) {
     options$confounds <- "given"
@@ -158,45 +161,51 @@ fmri_study <- function(
   study <- new_object(
     "neuroica_study",
     runs = plan$runs,
+    timelines = plan$timelines,
     excluded = plan$excluded,
     participants = with_motion(participants, plan$runs),
     numbered = opened$numbered,
-    sources = lapply(
-      plan$sources,
-      placed_source,
-      layout
-    ),
+    sources = placed_sources(plan$sources, layout),
     grid = layout$grid,
     mask = layout$mask,
     rescale = rescale,
     options = options,
+    earlier = plan$earlier,
     cache = if (!is.null(cache)) normalizePath(open_cache(cache), "/"),
     store = new.env(parent = emptyenv())
   )
-  study <- choose_voxels(study)
-  study$runs$baseline <- if (rescale) run_baselines(study) else NA_real_
-  study
+  with_baselines(choose_voxels(study))
 }
 
 # The one way in for data.
 as_study <- function(x) {
   if (inherits(x, "neuroica_study")) {
-    return(check_version(x))
+    return(current(x))
   }
   fmri_study(x, rescale = !is_matrix_like(x))
 }
 
-require_voxel_sizes <- function(grid) {
-  if (is.null(grid$affine)) {
-    abort_input(c(
-      "{.arg fwhm} needs voxels with a size in millimetres.",
-      i = if (is_cifti(grid)) {
-        "Smoothing a surface needs a mesh, which CIFTI files lack."
-      } else {
-        "Give an image as {.arg mask}."
-      }
+# The opened runs with their `timelines`, and the cleaning that was done to them
+# `earlier`, by the studies that wrote them.
+with_timelines <- function(opened, tr) {
+  tr <- if (is.null(tr)) list(NULL) else check_tr(tr, length(opened$sources))
+  read <- Map(read_timeline, opened$sources, tr)
+  opened$timelines <- lapply(read, \(run) run$timeline)
+  opened$runs <- list2DF(c(opened$runs, timeline_columns(opened$timelines)))
+  earlier <- unique(lapply(read, \(run) c(list(), run$options)))
+  if (length(earlier) > 1) {
+    warn_user(c(
+      "The runs were written by studies that cleaned them differently.",
+      i = "They differ in {cleaning_differences(earlier[[1]], earlier[[2]])}."
     ))
   }
+  opened$earlier <- if (length(earlier) == 1) earlier[[1]]
+  opened
+}
+
+with_baselines <- function(study) {
+  study$runs$baseline <- if (study$rescale) run_baselines(study) else NA_real_
+  study
 }
 
 run_baselines <- function(study) {
@@ -227,10 +236,11 @@ run_labels <- function(study) {
 #' @export
 as.matrix.neuroica_study <- function(x, run = NULL, ...) {
   check_no_dots(...)
-  check_version(x)
+  x <- current(x)
   n_runs <- nrow(x$runs)
   run <- check_count(run %||% if (n_runs == 1) 1, "run", max = n_runs)
-  values <- cpp_run_values(
+  values <- core(
+    cpp_run_values,
     stored_runs(x)[[run]],
     x$space$voxels,
     run_gains(x)[run]

@@ -8,8 +8,9 @@
 #' event with a `duration` of 0 adds one response, and a longer one adds one for
 #' each second. So an estimate is the peak that a brief event, or one second of
 #' stimulation, evokes. The file's first volume, even if it was dropped, is at
-#' 0 s, or at the `StartTime` that fMRIPrep's sidecar gives after slice timing
-#' correction. The regressors are cleaned as the data were.
+#' the `StartTime` of its sidecar, else at its header's `toffset` or
+#' `SeriesStart`, and else at 0 s. Volumes that XCP-D or [write_runs()] left out
+#' keep their places in time. The regressors are cleaned as the data were.
 #'
 #' The fit is by generalised least squares with first-order autoregressive
 #' noise, whose coefficient is found for each run and network by restricted
@@ -19,8 +20,9 @@
 #' @param x A dual regression. For the methods, a result of `fit_task()`.
 #' @param events BIDS events, with `onset` and `duration` in seconds and the
 #'   condition as `trial_type`: a data frame or a CSV or TSV file for each run,
-#'   or one for all. They are in the order of the runs, unless their names or
-#'   file names tell which run each belongs to. Rows with no `trial_type` are
+#'   or one for all. They are paired with the runs by their names or file names
+#'   (see [neuroica-pairing]), and one table may hold many runs' events in rows
+#'   with a `subject`, `session` or `run`. Rows whose `trial_type` is `n/a` are
 #'   left out.
 #' @param tr The repetition time in seconds, if not the study's.
 #' @param ... Not used.
@@ -38,25 +40,26 @@
 #' )
 #' tidy(fit_task(subjects, events, tr = 2))
 fit_task <- function(x, events, tr = NULL) {
-  require_dual(x)
+  x <- check_series(x)
   runs <- x$runs
   tr <- if (is.null(tr)) {
-    trusted_tr(runs, "A task")
+    trusted_tr(x$timelines, "A task")
   } else {
     check_tr(tr, nrow(runs))
   }
-  events <- run_events(events, runs, tr, x$excluded)
+  events <- run_events(
+    events,
+    x,
+    unlist(Map(scan_end, x$timelines, tr, seq_along(tr)))
+  )
   conditions <- levels(events[[1]]$condition)
   fits <- lapply(seq_len(nrow(runs)), function(i) {
-    cleaning <- x$cleanings[[i]]
-    kept <- cleaning$kept %||% seq_len(runs$volumes[i])
-    start <- x$history$study$motion[[i]]$start_time %||% 0
-    regressors <- task_regressors(events[[i]], start + tr[i] * (kept - 1))
+    timeline <- x$timelines[[i]]
     fit_run(
       x$time_courses[[i]],
-      nuisance_basis(cleaning, length(kept)),
-      regressors,
-      kept,
+      nuisance_basis(timeline),
+      task_regressors(events[[i]], kept_times(timeline, tr[i])),
+      kept_volumes(timeline),
       i
     )
   })
@@ -193,20 +196,46 @@ fit_autoregressive <- function(y, plain, gaps) {
   )
 }
 
-task_features <- function(x, chosen, by_condition) {
-  estimates <- x$estimates[, chosen, , drop = FALSE]
-  if (by_condition) {
-    return(list(
-      values = matrix(aperm(estimates, c(1, 3, 2)), ncol = length(chosen)),
-      table = new_table(component = x$components[chosen], feature = "estimate")
+# With `condition` in the formula each subject has a row for each condition.
+#' @export
+test_input.neuroica_task <- function(x, what, components, mask, formula) {
+  require_no_amplitude(what)
+  chosen <- chosen_components(x, components)
+  labels <- x$components[chosen]
+  estimates <- aperm(x$estimates[, chosen, , drop = FALSE], c(1, 3, 2))
+  if (!"condition" %in% all.vars(formula)) {
+    grid <- feature_grid(rep(labels, each = length(x$conditions)), x$conditions)
+    return(feature_input(
+      x,
+      matrix(estimates, nrow(estimates)),
+      new_space(grid),
+      mask
     ))
   }
-  list(
-    values = matrix(aperm(estimates, c(1, 3, 2)), nrow(estimates)),
-    table = new_table(
-      component = rep(x$components[chosen], each = length(x$conditions)),
-      feature = x$conditions
-    )
+  values <- matrix(estimates, ncol = length(chosen))
+  input <- feature_input(
+    x,
+    values,
+    new_space(feature_grid(labels, "estimate")),
+    mask
+  )
+  input$participants <- input$participants %||% list2DF(nrow = nrow(values))
+  input$participants$condition <- rep(
+    factor(x$conditions, x$conditions),
+    each = nrow(x$subjects)
+  )
+  input
+}
+
+#' @export
+as_step.neuroica_task <- function(x) list(features = new_step(x, "conditions"))
+
+#' @export
+methods_text.neuroica_task <- function(step) {
+  sprintf(
+    "The time courses were regressed on the events of %s, convolved with a
+     double-gamma response, with first-order autoregressive noise.",
+    and_list(step$conditions)
   )
 }
 
@@ -214,7 +243,7 @@ task_features <- function(x, chosen, by_condition) {
 #' @export
 tidy.neuroica_task <- function(x, ...) {
   subject_rows(
-    check_version(x),
+    current(x),
     component = rep(x$components, each = length(x$conditions)),
     condition = x$conditions,
     estimate = c(aperm(x$estimates))

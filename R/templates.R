@@ -1,21 +1,43 @@
 # Maps from elsewhere, put on a study's or a fit's voxels.
 
-# Components x voxels of `space`, from a fit, a matrix or an image. Voxels that
-# the maps do not cover are NA.
 maps_on <- function(maps, space, arg) {
+  as_networks(current(maps), space, arg)$maps
+}
+
+#' @export
+as_networks.neuroica_fit <- function(x, space, arg) {
+  on_space <- \(rows) fit_rows_on(rows, x, space, paste0("`", arg, "`"))
+  list(
+    maps = on_space(x$maps),
+    weights = if (isTRUE(x$options$scale != "none")) {
+      c(on_space(rbind(x$weights)))
+    },
+    z = function() {
+      z <- drawn_z(x)
+      if (!is.null(z)) finite_or_zero(on_space(z))
+    },
+    step = as_step(x)$networks
+  )
+}
+
+#' @export
+as_networks.default <- function(x, space, arg) {
   label <- paste0("`", arg, "`")
-  if (inherits(maps, "neuroica_fit")) {
-    values <- fit_rows_on(check_version(maps)$maps, maps, space, label)
-    # FSL takes MELODIC's maps to be 0 outside their mask.
-    zeroed <- inherits(maps, "neuroica_melodic")
-    return(if (zeroed) replace(values, is.na(values), 0) else values)
-  }
-  if (is_image(maps)) {
-    return(template_maps(open_image(maps, label), space))
-  }
+  list(
+    maps = if (is_image(x)) {
+      template_maps(open_image(x, label), space)
+    } else {
+      matrix_maps(x, space, label)
+    },
+    z = \() NULL,
+    step = given_networks_step(if (rlang::is_string(x)) basename(x))
+  )
+}
+
+matrix_maps <- function(maps, space, label) {
   values <- as_map_matrix(maps, label)
   if (ncol(values) == grid_size(space$grid)) {
-    source <- list(grid = space$grid, voxels = seq_len(ncol(values)))
+    source <- new_space(space$grid)
     source$grid$names <- colnames(values)
     return(move_maps(values, source, space, label))
   }
@@ -23,7 +45,7 @@ maps_on <- function(maps, space, arg) {
 }
 
 # Rows over a fit's used voxels, on all the voxels of `space`.
-fit_rows_on <- function(rows, fit, space, label = "The fit") {
+fit_rows_on <- function(rows, fit, space, label = "the fit") {
   move_maps(with_unused(rows, fit$space, NA), fit$space, space, label)
 }
 
@@ -68,10 +90,4 @@ covered_columns <- function(maps, space, label = "the maps") {
     ))
   }
   columns
-}
-
-component_labels <- function(maps) {
-  names <- rownames(maps)
-  usable <- !is.null(names) && all(nzchar(names)) && !anyDuplicated(names)
-  if (usable) names else seq_len(nrow(maps))
 }

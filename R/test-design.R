@@ -87,7 +87,7 @@ formula_terms <- function(formula, table) {
 formula_variables <- function(terms, table) {
   names <- all.vars(attr(terms, "variables"))
   lapply(rlang::set_names(names), function(name) {
-    id <- names(Filter(\(known) tolower(name) %in% known, id_columns))
+    id <- column_entity(name)
     column <- if (length(id) == 1 && !name %in% names(table)) id else name
     values <- table_column(table, column, "The subjects' table")
     if (column %in% names(id_columns) && !is.factor(values)) {
@@ -100,7 +100,7 @@ formula_variables <- function(terms, table) {
 # IDs are labels, in the order of their numbers where they have them.
 as_level <- function(ids) {
   ids <- as_id(ids)
-  levels <- sort(unique(ids))
+  levels <- sort_text(setdiff(ids, NA))
   factor(ids, levels[order(suppressWarnings(as.double(canonical_id(levels))))])
 }
 
@@ -208,4 +208,37 @@ require_full_rank <- function(columns) {
       i = "An interaction needs subjects in every cell."
     ))
   }
+}
+
+# Guided ICA blends correlated networks more the fewer degrees of freedom it
+# has, by an amount that no formula gives. So where those differ along a tested
+# term by over 5%, their inverse joins the model as a nuisance.
+with_freedom_covariate <- function(design, freedom) {
+  freedom <- freedom[design$rows]
+  model <- qr(design$matrix)
+  is_uneven <- function(weights) {
+    estimator <- qr.Q(model) %*%
+      backsolve(qr.R(model), t(weights), transpose = TRUE)
+    diff(range(qr.fitted(qr(estimator), log(freedom)))) > 0.05
+  }
+  uneven <- names(Filter(is_uneven, design$weights))
+  if (length(uneven) == 0) {
+    return(design)
+  }
+  columns <- cbind(design$matrix, centre_columns(1 / freedom))
+  if (qr(columns)$rank < ncol(columns) || nrow(columns) <= ncol(columns)) {
+    abort_input(c(
+      "{.val {uneven}} can't be told from the runs' degrees of freedom, on which
+       the results of guided ICA depend.",
+      i = "Use {.fn dual_regression}, or cut the runs to one length."
+    ))
+  }
+  inform_user(c(
+    i = "The runs' degrees of freedom differ along {.val {uneven}}, and guided
+         ICA depends on them. They were added to the model as a nuisance."
+  ))
+  design$matrix <- columns
+  design$weights <- lapply(design$weights, \(weights) cbind(weights, 0))
+  design$formula <- paste(design$formula, "+ I(1/freedom)")
+  design
 }

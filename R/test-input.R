@@ -6,33 +6,17 @@
 # and where they apply:
 #   result        the dual regression, connectivity or task result
 #   participants  columns that came with it
-#   features      a component and a name for each column, where there is one map
+#   paths         each row's file, by which to know it if it has no ID
+#   positions     each map's place among all the result's components
 #   tested        maps x used voxels, TRUE where the mask is
 #   incomplete    the rows that lack a value
 #   is_evened     whether cleaning's effect on the values was evened out
 #   freedom       each row's degrees of freedom, if its values depend on them
-#   is_regressed  whether the maps are a dual regression's
+#   networks      the networks that the maps were regressed on, and `network_z`
 
-test_input <- function(x, what, components, mask, formula) {
-  is_dual <- inherits(x, "neuroica_dual")
-  if (what != "maps" && !is_dual) {
-    abort_input("Only a dual regression has an {.val {what}} to test.")
-  }
-  if (is_dual && what == "maps") {
-    return(dual_input(check_version(x), components, mask))
-  }
-  if (is_dual || inherits(x, c("neuroica_connectivity", "neuroica_task"))) {
-    if (!is.null(mask)) {
-      abort_input("{.arg mask} is for maps. Choose with {.arg components}.")
-    }
-    return(feature_input(check_version(x), components, formula))
-  }
-  if (inherits(x, "neuroica")) {
-    abort_input(c(
-      "{.arg x} must have values for each subject, unlike {describe(x)}.",
-      i = "{.fn dual_regression} gives those."
-    ))
-  }
+#' @export
+test_input.default <- function(x, what, components, mask, formula) {
+  require_no_amplitude(what)
   if (!is.null(components)) {
     abort_input("Images and matrices have no {.arg components} to choose.")
   }
@@ -43,16 +27,13 @@ test_input <- function(x, what, components, mask, formula) {
   plain_input(source, if (is.matrix(mask) && nrow(mask) == 1) c(mask) else mask)
 }
 
-chosen_components <- function(x, components) {
-  if (is.null(components)) {
-    return(seq_len(x$k))
+require_no_amplitude <- function(what) {
+  if (what != "maps") {
+    abort_input("Only a dual regression has an {.val {what}} to test.")
   }
-  if (length(components) == 0) {
-    abort_input("{.arg components} is empty.")
-  }
-  unique(vapply(components, find_component, 0L, components = x$components))
 }
 
+# For a result with values for each subject. `unit` is each row's.
 result_input <- function(x, ..., unit = seq_len(nrow(x$subjects))) {
   list(
     result = x,
@@ -66,20 +47,20 @@ result_input <- function(x, ..., unit = seq_len(nrow(x$subjects))) {
   )
 }
 
-dual_input <- function(x, components, mask) {
-  chosen <- chosen_components(x, components)
-  factors <- if (isTRUE(x$normalize)) amplitude_factors(x)
+# For a result's `values`, with a column for each voxel of `space`, and the
+# subjects' rows once or several times over.
+feature_input <- function(x, values, space, mask, ...) {
+  if (!is.null(mask)) {
+    abort_input("{.arg mask} is for maps. Choose with {.arg components}.")
+  }
   result_input(
     x,
-    space = x$space,
-    components = x$components[chosen],
-    read = function(i) {
-      maps <- component_maps(x, chosen[i])
-      if (is.null(factors)) maps else maps / factors[, chosen[i]]
-    },
-    is_evened = !is.null(factors),
-    tested = if (!is.null(mask)) component_masks(mask, x, chosen),
-    is_regressed = TRUE
+    space = space,
+    components = 1L,
+    read = \(i) values,
+    incomplete = is.na(rowSums(values)),
+    unit = rep_len(seq_len(nrow(x$subjects)), nrow(values)),
+    ...
   )
 }
 
@@ -88,13 +69,12 @@ component_masks <- function(mask, x, chosen) {
   is_single <- if (is_image(mask)) {
     open_image(mask, "`mask`")$n_volumes == 1
   } else {
-    is_volume(space$grid) &&
-      identical(first_three(dim(mask)), space$grid$dim + 0)
+    identical(first_three(dim(mask)), space$grid$dim + 0)
   }
   rows <- if (is_single) {
     rbind(space$voxels %in% read_mask(mask, space$grid)$mask)
   } else if (is_image(mask)) {
-    image_rows_on(open_image(mask, "`mask`"), space)
+    image_rows_on(open_image(mask, "`mask`"), space, nearest = TRUE)
   } else {
     maps_on(if (is.logical(mask)) mask + 0 else mask, space, "mask")
   }
@@ -114,44 +94,6 @@ component_masks <- function(mask, x, chosen) {
   tested
 }
 
-feature_input <- function(x, components, formula) {
-  chosen <- chosen_components(x, components)
-  by_condition <- inherits(x, "neuroica_task") &&
-    "condition" %in% all.vars(formula)
-  features <- if (inherits(x, "neuroica_connectivity")) {
-    edge_features(x, chosen)
-  } else if (inherits(x, "neuroica_task")) {
-    task_features(x, chosen, by_condition)
-  } else {
-    factors <- amplitude_factors(x)
-    list(
-      values = (x$amplitude / (factors %||% 1))[, chosen, drop = FALSE],
-      is_evened = !is.null(factors),
-      table = new_table(component = x$components[chosen], feature = "amplitude")
-    )
-  }
-  values <- features$values
-  names <- paste(features$table$component, features$table$feature, sep = ": ")
-  input <- result_input(
-    x,
-    space = whole_space(plain_grid(ncol(values), names)),
-    components = 1L,
-    read = \(i) values,
-    features = features$table,
-    is_evened = features$is_evened,
-    incomplete = is.na(rowSums(values)),
-    unit = rep_len(seq_len(nrow(x$subjects)), nrow(values))
-  )
-  if (by_condition) {
-    input$participants <- input$participants %||% list2DF(nrow = nrow(values))
-    input$participants$condition <- rep(
-      factor(x$conditions, x$conditions),
-      each = nrow(x$subjects)
-    )
-  }
-  input
-}
-
 # A source as a study has them, with `ids`. Its volumes are the subjects.
 matrix_rows <- function(x) {
   ids <- if (is.data.frame(x)) {
@@ -168,7 +110,10 @@ matrix_rows <- function(x) {
     label = "`x`",
     matrix = values,
     n_volumes = nrow(values),
-    ids = if (!is.null(ids[["subject"]])) Map(check_ids, ids, names(ids))
+    ids = if (!is.null(ids[["subject"]])) {
+      check_ids(ids$subject, "subject", "row")
+      new_identity(ids)
+    }
   )
 }
 
@@ -187,23 +132,30 @@ image_series <- function(x) {
        has {volumes[volumes > 1][1]} volumes."
     )
   }
-  series <- if (is_cifti(images[[1]]$grid)) {
-    cifti_rows(images)
-  } else {
+  series <- if (has_background(images[[1]]$grid)) {
     join_series(images)
+  } else {
+    image_matrix(images)
   }
   if (length(images) > 1) {
-    series$ids <- if (is.integer(entries$ids$subject)) {
-      ids_from_names(source_paths(images))
-    } else {
-      only_ids(entries$ids)
+    paths <- source_paths(images)
+    identity <- entry_identity(entries, paths, NULL)
+    if (!is.null(identity[["subject"]])) {
+      require_distinct_scans(
+        cbind(identity, path = paths),
+        !is.null(entries$identity[["subject"]]),
+        FALSE
+      )
+      series$ids <- only_ids(identity)
     }
+    series$paths <- if (!anyNA(paths)) paths
   }
   series
 }
 
-cifti_rows <- function(images) {
-  space <- whole_space(images[[1]]$grid)
+# Files that have no background to leave out are read whole.
+image_matrix <- function(images) {
+  space <- new_space(images[[1]]$grid)
   values <- do.call(rbind, lapply(images, image_rows_on, space))
   # A vertex that one subject lacks is left out, as a voxel is.
   values[, !is.finite(colSums(values))] <- NaN
@@ -219,12 +171,13 @@ plain_input <- function(source, mask) {
   layout <- study_layout(list(source), mask)
   if (is.null(source$matrix)) {
     # A dark voxel of a contrast map is no background.
+    source$timeline <- new_timeline(source$n_volumes)
     run <- prepare_runs(list(source), layout, keep_background = TRUE)[[1]]
     voxels <- layout$mask %||% cpp_run_voxels(run)$varying
     if (length(voxels) == 0) {
       abort_input("No voxel is finite in all the images and varies over them.")
     }
-    values <- cpp_run_values(run, voxels, 1)
+    values <- core(cpp_run_values, run, voxels, 1)
   } else {
     voxels <- layout$mask %||% seq_len(grid_size(layout$grid))
     columns <- match(voxels, matrix_voxels(source$matrix, layout))
@@ -234,9 +187,10 @@ plain_input <- function(source, mask) {
     require_finite(values[, gaps, drop = FALSE], "`x`", columns[gaps])
   }
   list(
-    ids = if (!is.null(source$ids)) list2DF(source$ids),
+    ids = source$ids,
+    paths = source[["paths"]],
     n_rows = nrow(values),
-    space = whole_space(layout$grid, voxels),
+    space = new_space(layout$grid, voxels),
     components = 1L,
     read = \(i) values
   )

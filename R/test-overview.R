@@ -8,17 +8,18 @@ overview.neuroica_test <- function(x) {
     paste("<Group test>", x$formula),
     toString(c(
       count_of(sizes$subjects, "subject"),
-      count_of(
-        sizes$voxels,
-        if (is_volume(x$space$grid)) "voxel" else "feature"
-      ),
+      count_of(sizes$voxels, place_noun(x$space$grid)),
       if (!is.null(x$networks)) count_of(sizes$components, "component")
     )),
     paste0(
       contrasts$contrast,
       ": ",
-      ifelse(contrasts$df1 > 1, paste0("F(", contrasts$df1, ", "), "t("),
-      contrasts$df2,
+      ifelse(
+        contrasts$df1 > 1,
+        paste0("F(", plain_number(contrasts$df1), ", "),
+        "t("
+      ),
+      plain_number(contrasts$df2),
       ")",
       ifelse(nzchar(contrasts$level), paste("", contrasts$level, "blocks"), ""),
       if (x$options$errors != "exchangeable") ", robust to unequal variance"

@@ -43,20 +43,17 @@ untested_value <- function(what) if (what %in% c("p", "p_uncorrected")) 1 else 0
 new_test <- function(input, design, contrasts, outcome, options) {
   field <- \(f, type) unname(vapply(contrasts, f, type))
   own_blocks <- if (design$by_subject) design$blocks else design$rows
-  tested_rows <- function(networks) {
-    if (isTRUE(input$is_regressed)) {
-      networks[match(input$components, input$result$components), , drop = FALSE]
-    }
-  }
   new_object(
     "neuroica_test",
     space = input$space,
     runs = input$result$runs,
     history = if (!is.null(input$result)) history_of(input$result),
-    networks = tested_rows(input$result$networks),
-    network_z = tested_rows(input$result[["network_z"]]),
+    timelines = input$result$timelines,
+    mean = if (!is.null(input$networks)) mean_image(input$result),
+    networks = input$networks,
+    network_z = input$network_z,
     components = input$components,
-    features = input$features,
+    positions = input$positions %||% seq_along(input$components),
     is_evened = isTRUE(input$is_evened),
     formula = design$formula,
     n_subjects = length(unique(own_blocks)),
@@ -72,6 +69,9 @@ new_test <- function(input, design, contrasts, outcome, options) {
     options = options
   )
 }
+
+# The component and name of each column, if they are features of components.
+tested_features <- function(x) x$space$grid[["features"]][x$space$voxels, ]
 
 # The component and the contrast of each row of the maps, by position.
 map_index <- function(x) {
@@ -92,7 +92,8 @@ spatial_maps.neuroica_test <- function(
 ) {
   check_no_dots(...)
   what <- check_choice(what, test_maps, "what")
-  rows <- chosen_rows(check_version(x), component, contrast)
+  x <- current(x)
+  rows <- chosen_rows(x, component, contrast)
   maps <- with_unused(
     x$maps[[what]][rows, , drop = FALSE],
     x$space,
@@ -106,8 +107,7 @@ chosen_rows <- function(x, component, contrast) {
   index <- map_index(x)
   rows <- rep(TRUE, nrow(index))
   if (!is.null(component)) {
-    ids <- as.character(x$components)
-    rows <- ids[index$component] == check_id(component, ids, "component")
+    rows <- index$component %in% chosen_components(x, component, "component")
   }
   if (!is.null(contrast)) {
     rows <- rows &
@@ -126,8 +126,14 @@ map_labels <- function(x) {
   paste0(x$components[index$component], ": ", labels)
 }
 
-test_rows <- function(x, what = "statistic", ...) {
+#' @export
+image_rows.neuroica_test <- function(x, what = "statistic", ...) {
   structure(spatial_maps(x, what, ...), outside = untested_value(what))
+}
+
+#' @export
+folder_images.neuroica_test <- function(x) {
+  lapply(rlang::set_names(test_maps), \(what) \() image_rows(x, what))
 }
 
 #' @rdname neuroica-test-results
@@ -135,16 +141,15 @@ test_rows <- function(x, what = "statistic", ...) {
 tidy.neuroica_test <- function(x, alpha = 0.05, ...) {
   check_no_dots(...)
   check_number(alpha, "alpha", max = 1)
-  index <- map_index(check_version(x))
+  x <- current(x)
+  index <- map_index(x)
   peaks <- test_peaks(x, alpha)
   at <- peaks[, c("row", "column"), drop = FALSE]
   voxels <- used_voxels(x$space)[at[, 2]]
+  places <- place_table(x$space$grid, voxels)
   table <- list(
-    component = x$features$component[voxels] %||%
-      x$components[index$component[at[, 1]]],
-    feature = if (is.null(x$space$grid$affine)) {
-      x$features$feature[voxels] %||% column_labels(voxels, x$space$grid)
-    },
+    component = places$component %||% x$components[index$component[at[, 1]]],
+    feature = places$feature,
     contrast = x$contrasts$contrast[index$contrast[at[, 1]]],
     size = as.integer(peaks[, "size"]),
     statistic = x$maps$statistic[at],
@@ -152,7 +157,7 @@ tidy.neuroica_test <- function(x, alpha = 0.05, ...) {
   )
   list2DF(c(
     Filter(Negate(is.null), table),
-    millimetres(voxels, x$space$grid),
+    places[c("x", "y", "z")],
     list(p = unname(peaks[, "p"]))
   ))
 }
@@ -166,15 +171,15 @@ map_peaks <- function(row, x, alpha) {
   p <- x$maps$p[row, ]
   statistic <- x$maps$statistic[row, ]
   columns <- which(p <= alpha)
-  clusters <- if (is_volume(x$space$grid) && length(columns) > 0) {
-    cpp_label_clusters(
-      list(
-        dim = x$space$grid$dim,
-        voxels = used_voxels(x$space)[columns],
-        neighbours = x$options$neighbours
-      ),
-      ifelse(statistic[columns] < 0, -1L, 1L)
+  touching <- if (length(columns) > 0) {
+    neighbourhood(
+      x$space$grid,
+      used_voxels(x$space)[columns],
+      x$options$neighbours
     )
+  }
+  clusters <- if (!is.null(touching)) {
+    cpp_label_clusters(touching, ifelse(statistic[columns] < 0, -1L, 1L))
   } else {
     seq_along(columns)
   }
@@ -199,11 +204,12 @@ map_peaks <- function(row, x, alpha) {
 #' @rdname neuroica-test-results
 #' @export
 glance.neuroica_test <- function(x, ...) {
-  tested <- !is_circular(check_version(x))
+  x <- current(x)
+  tested <- !is_circular(x)
   new_table(
     subjects = x$n_subjects,
     voxels = length(x$space$used),
-    components = length(unique(x$features$component %||% x$components)),
+    components = length(unique(tested_features(x)$component %||% x$components)),
     contrasts = nrow(x$contrasts),
     method = x$options$method,
     errors = x$options$errors,

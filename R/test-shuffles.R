@@ -68,13 +68,14 @@ read_map <- function(input, i) {
 map_options <- function(input, i, model, options) {
   both_tails <- model$alternative == "two.sided"
   tail <- options$cluster_p / if (both_tails) 2 else 1
-  list(
-    method = options$method,
-    both_tails = both_tails,
-    threshold = stats::qt(tail, model$common_freedom, lower.tail = FALSE),
-    dim = input$space$grid$dim,
-    voxels = used_voxels(input$space)[tested_columns(input, i)],
-    neighbours = options$neighbours
+  voxels <- used_voxels(input$space)[tested_columns(input, i)]
+  c(
+    list(
+      method = options$method,
+      both_tails = both_tails,
+      threshold = stats::qt(tail, model$common_freedom, lower.tail = FALSE)
+    ),
+    neighbourhood(input$space$grid, voxels, options$neighbours)
   )
 }
 

@@ -2,56 +2,50 @@
 
 test_table <- function(input, data) {
   own <- c(list(), input$ids, input$participants)
-  added <- if (!is.null(data)) {
-    data_rows(with_id_names(as_table(data, "`data`")), input)
-  }
+  added <- if (!is.null(data)) data_rows(as_table(data, "`data`"), input)
   list2DF(c(own[!names(own) %in% names(added)], added), input$n_rows)
 }
 
 data_rows <- function(data, input) {
-  ids <- input$ids
-  numbered <- isTRUE(input$result$numbered)
-  by_id <- if (is.null(data[["subject"]])) {
-    # A result's subjects are in an order that its user may never have seen.
-    !is.null(input$result) && !numbered
-  } else {
-    # Where `x` does not tell a subject's rows apart, only their order can.
-    row_for_row <- is.null(ids[["session"]]) &&
-      anyDuplicated(ids$subject) &&
-      identical(canonical_id(ids$subject), canonical_id(data$subject))
-    !is.null(ids) && !row_for_row
+  result <- input$result
+  ids <- if (!isTRUE(result$numbered)) input$ids
+  unit <- rep_len(
+    seq_len(NROW(result$subjects %||% seq_len(input$n_rows))),
+    input$n_rows
+  )
+  paths <- if (is.null(result)) input$paths else known_paths(result$runs)
+  if (is.null(ids)) {
+    found <- ids_from_table(paths, data)
+    if (!is.null(found)) {
+      report_position("data", paths, found, "the IDs in the files' paths")
+      ids <- new_identity(list(subject = found[unit]))
+      return(list2DF(c(ids, rows_by_id(with_id_names(data, ids), ids, "data"))))
+    }
   }
-  if (by_id) {
-    return(match_participants(
+  data <- with_id_names(data, ids)
+  # Where `x` does not tell a subject's rows apart, only their order can.
+  row_for_row <- is.null(ids[["session"]]) &&
+    anyDuplicated(ids$subject) &&
+    identical(canonical_id(ids$subject), canonical_id(data[["subject"]]))
+  if (row_for_row) {
+    return(data)
+  }
+  # A result's subjects are in an order that its user may never have seen.
+  if (!is.null(ids) && (!is.null(data[["subject"]]) || !is.null(result))) {
+    return(rows_by_id(data, ids, "data"))
+  }
+  data <- if (is.null(result)) {
+    rows_by_position(
       data,
-      ids,
-      numbered,
-      "data",
-      NROW(input$result$excluded)
-    ))
-  }
-  unit <- if (is.null(input$result)) {
-    seq_len(input$n_rows)
+      max(unit),
+      if (!is.null(ids)) row_labels(ids) else paths,
+      "data"
+    )
   } else {
-    rep_len(seq_len(nrow(input$result$subjects)), input$n_rows)
-  }
-  if (nrow(data) != max(unit)) {
-    abort_input(c(
-      "Without IDs on both sides {.arg data} is matched by position, and needs
-       {max(unit)} row{?s}, not {nrow(data)}.",
-      i = "Its header, which must be its first full row, is
-           {.field {names(data)}}."
-    ))
+    excluded <- excluded_numbers(result$runs, result$excluded)
+    rows_for_numbered(data, max(unit), paths, "data", excluded, keep_ids = TRUE)
   }
   take_columns(data[unit, , drop = FALSE], TRUE)
-}
-
-row_labels <- function(table) {
-  if (is.null(table[["subject"]])) {
-    return(paste("row", seq_len(nrow(table))))
-  }
-  ids <- lapply(only_ids(table), as_id)
-  do.call(paste, unname(ids))
 }
 
 # Each row's block as a number, and whether they are `subjects`. Without blocks
@@ -68,7 +62,8 @@ test_blocks <- function(blocks, table) {
   if (rlang::is_string(blocks) && has_suffix(blocks, "\\.grp$")) {
     blocks <- c(read_vest(blocks))
   } else if (rlang::is_string(blocks)) {
-    id <- tolower(blocks) %in% id_columns$subject && !blocks %in% names(table)
+    id <- identical(column_entity(blocks), "subject") &&
+      !blocks %in% names(table)
     blocks <- table_column(table, if (id) "subject" else blocks, "The table")
   }
   if (!is.atomic(blocks) || length(blocks) != nrow(table)) {

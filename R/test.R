@@ -77,8 +77,8 @@
 #'     and perhaps `session`; or one 4-D image. CIFTI scalar files serve too;
 #'   * a subjects by features matrix or data frame.
 #'
-#'   IDs are the names or row names, or come from file names such as
-#'   `sub-01_con.nii`.
+#'   IDs are the names or row names, or come from paths such as
+#'   `sub-01/con_0001.nii`.
 #' @param formula A one-sided formula, such as `~ age + group`. `~ 1` tests the
 #'   mean. For a task result it may use `condition`, and otherwise each
 #'   condition is tested on its own. Or FSL's design file: see below.
@@ -87,11 +87,11 @@
 #'   columns: a vector for t, or a matrix with a row for each part of an F.
 #'   Named weights may leave columns out.
 #' @param data A data frame, or a CSV or TSV file. It adds to the study's
-#'   participants, and is joined by ID as they are in [fmri_study()]. Rows go by
-#'   position only where `x` or the table has no IDs.
+#'   participants, and is joined by ID: see [neuroica-pairing].
 #' @param what For a dual regression, test its `"maps"` or each network's
 #'   `"amplitude"`?
-#' @param components The components to test, by number or name. `NULL` is all.
+#' @param components The components to test, by the numbers or names that
+#'   [tidy()][neuroica-tidiers] shows. `NULL` is all.
 #' @param method What the maximum is taken of: `"tfce"`, threshold-free cluster
 #'   enhancement as the exact integral, with H = 2 and E = 0.5; `"voxel"`, the
 #'   statistic; or `"cluster"`, the sum of its excess over a threshold. Data
@@ -166,14 +166,18 @@ group_test <- function(
     neighbours = neighbours,
     seed = resolve_seed(seed)
   )
-  input <- test_input(x, choose(what, "what"), components, mask, formula)
-  if (!is_volume(input$space$grid) && options$method != "voxel") {
+  input <- test_input(
+    current(x),
+    choose(what, "what"),
+    components,
+    mask,
+    formula
+  )
+  if (!has_neighbours(input$space$grid) && options$method != "voxel") {
     if (length(method) == 1) {
       abort_input(c(
         "{.code method = {describe(method)}} needs voxels on a 3-D grid.",
-        x = if (is_cifti(input$space$grid)) {
-          "On a surface it would need a mesh, which CIFTI files lack."
-        },
+        i = geometry_hint(input$space$grid),
         i = 'Use {.code method = "voxel"}.'
       ))
     }
@@ -184,7 +188,7 @@ group_test <- function(
   if (!is.null(input$freedom)) {
     design <- with_freedom_covariate(design, input$freedom)
   }
-  contrasts <- contrast_models(design, options, input$is_regressed)
+  contrasts <- contrast_models(design, options, !is.null(input$networks))
   n_maps <- length(input$components) * length(contrasts)
   # Five kinds of map, twice, and three copies of one map's data.
   require_memory(

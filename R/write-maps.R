@@ -26,79 +26,63 @@
 #' write_maps(fit, tempfile(fileext = ".nii.gz"), what = "z")
 write_maps <- function(x, path, ..., overwrite = FALSE) {
   path <- check_path(path, "path")
+  x <- current(x)
   if (has_suffix(path, nifti_suffix)) {
     maps <- image_rows(x, ...)
-    kind <- if (is.null(attr(maps, "tr"))) "scalar" else "tseries"
+    kind <- if (is.null(attr(maps, "timing"))) "scalar" else "tseries"
     return(write_images(path, \(i) maps, x$space, overwrite, kind))
   }
-  if (inherits(x, "neuroica_test") && ...length() == 0) {
-    paths <- file.path(path, paste0(test_maps, image_suffix_for(x$space$grid)))
-    maps <- \(i) image_rows(x, test_maps[i])
-    return(write_images(paths, maps, x$space, overwrite))
-  }
-  if (!inherits(x, "neuroica_dual") || ...length() > 0) {
+  images <- if (...length() == 0) folder_images(x)
+  if (is.null(images)) {
     abort_input(
       "{.arg path} must end in .nii or .nii.gz, unlike {.file {path}}."
     )
   }
-  units <- x$subjects
-  maps <- function(i) {
-    spatial_maps(x, subject = units$subject[i], session = units$session[i])
-  }
-  write_images(
-    file.path(
-      path,
-      subject_files(units, paste0("maps", image_suffix_for(x$space$grid)))
-    ),
-    maps,
-    x$space,
-    overwrite
-  )
+  paths <- file.path(path, paste0(names(images), file_suffix(x$space$grid)))
+  write_images(paths, \(i) images[[i]](), x$space, overwrite)
 }
 
 #' @rdname write_maps
 #' @export
 as_image <- function(x, ...) {
+  x <- current(x)
   maps <- image_rows(x, ...)
   grid <- x$space$grid
+  require_volume(grid)
   require_memory(8 * grid_size(grid) * nrow(maps), "The image")
-  as_nifti(
-    core(
-      cpp_maps_on_grid,
-      maps,
-      x$space$voxels,
-      grid_size(grid),
-      outside_value(maps)
-    ),
-    if (is.null(grid$fields)) grid else with_tr(grid, attr(maps, "tr") %||% NA)
+  values <- core(
+    cpp_maps_on_grid,
+    maps,
+    x$space$voxels,
+    grid_size(grid),
+    outside_value(maps)
   )
+  as_r_image(grid, values, attr(maps, "timing"))
 }
 
-image_rows <- function(x, ...) {
-  if (inherits(x, "neuroica_test")) {
-    return(test_rows(x, ...))
-  }
-  if (!inherits(x, "neuroica_study")) {
-    return(spatial_maps(x, ...))
-  }
-  study_rows(check_version(x), ...)
+#' @export
+folder_images.neuroica_dual <- function(x) {
+  makers <- lapply(seq_len(nrow(x$subjects)), \(unit) \() unit_maps(x, unit))
+  stats::setNames(makers, subject_files(x$subjects, "maps"))
 }
 
-study_rows <- function(study, run = NULL, ...) {
+#' @export
+image_rows.neuroica_study <- function(x, run = NULL, ...) {
   check_no_dots(...)
   if (is.null(run)) {
-    matrix(1, 1, length(study$space$voxels))
+    matrix(1, 1, length(x$space$voxels))
   } else {
-    run_rows(study, run)
+    run_rows(x, run)
   }
 }
 
 # Percent-encoding keeps any ID within the folder.
 subject_files <- function(units, ending) {
-  parts <- lapply(units, utils::URLencode, reserved = TRUE, repeated = TRUE)
-  files <- do.call(paste, c(unname(parts), ending, sep = "_"))
+  encode <- \(ids) utils::URLencode(ids, reserved = TRUE, repeated = TRUE)
+  files <- paste(identity_labels(units, encode = encode), ending, sep = "_")
   # Some file systems ignore case.
-  clashes <- tolower(files) %in% tolower(files)[duplicated(tolower(files))]
+  clashes <- fold_case(files) %in%
+    fold_case(files)[duplicated(fold_case(files))]
   if (any(clashes)) {
     abort_input(c(
       "The subjects {.val {units$subject[clashes]}} would share a file name.",

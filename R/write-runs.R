@@ -3,53 +3,88 @@
 #' Writes each run as [as.matrix()][fmri_study] gives it: cleaned, denoised and
 #' rescaled, with only the volumes that were kept, and 0 outside the mask. Files
 #' are float32 NIfTI, or CIFTI series for CIFTI data, and have the repetition
-#' time. As in [write_maps()], a failure leaves no partial file.
+#' time and the first volume's time. As in [write_maps()], a failure leaves no
+#' partial file.
+#'
+#' Each run gets a JSON sidecar with its timeline: when its volumes were taken,
+#' what was regressed out, and the degrees of freedom left. [fmri_study()] reads
+#' that back, so a written run gives the same z maps and task estimates as the
+#' study it came from. Keep the two files together.
 #'
 #' @param x A study, such as [denoise()] returns.
-#' @param path A file for each run, or a folder, which gets files such as
-#'   `sub-01_bold.nii.gz`.
+#' @param path A file for each run, or a folder, which gets files with each
+#'   run's own entities, such as `sub-01_task-rest_run-2_bold.nii.gz`. Runs that
+#'   no entity tells apart are numbered in the order that they were given.
 #' @inheritParams write_maps
-#' @return The paths, invisibly.
+#' @return The images' paths, invisibly.
 #' @export
 #' @examples
 #' study <- simulate_study(2, k = 3, seed = 1)
 #' fit <- group_ica(study, k = 3, seed = 1)
 #' basename(write_runs(denoise(study, fit, remove = 1), tempfile()))
 write_runs <- function(x, path, overwrite = FALSE) {
-  if (!inherits(x, "neuroica_study")) {
-    abort_input("{.arg x} must be a study, not {describe(x)}.")
-  }
+  x <- check_result(x, "neuroica_study", "x", "a study")
   paths <- vapply(path, check_path, "", "path", USE.NAMES = FALSE)
-  runs <- check_version(x)$runs
+  n <- nrow(x$runs)
   if (length(paths) == 1 && !has_suffix(paths, nifti_suffix)) {
-    ids <- only_ids(runs)
-    unit <- subject_units(runs)$of_run
-    if (anyDuplicated(unit)) {
-      ids$run <- paste0("run-", stats::ave(unit, unit, FUN = seq_along))
-    }
-    paths <- file.path(
-      paths,
-      subject_files(
-        ids,
-        paste0("bold", image_suffix_for(x$space$grid, "tseries"))
-      )
-    )
+    paths <- file.path(paths, run_file_names(x))
   }
+  sidecars <- sidecar_path(paths)
   if (
-    length(paths) != nrow(runs) ||
-      anyDuplicated(paths) ||
+    length(paths) != n ||
+      anyDuplicated(sidecars) ||
       !all(has_suffix(paths, nifti_suffix))
   ) {
     abort_input(
-      "{.arg path} must be a folder, or {nrow(runs)} different .nii or .nii.gz
-       file{?s}."
+      "{.arg path} must be a folder, or {n} different .nii or .nii.gz file{?s}."
     )
   }
-  write_images(paths, \(i) run_rows(x, i), x$space, overwrite, "tseries")
+  lapply(paths, require_format, grid = x$space$grid, kind = "tseries")
+  write <- function(i, draft) {
+    if (i <= n) {
+      write_text(
+        sidecar_text(x$timelines[[i]], all_cleaning(x)),
+        draft,
+        sidecars[i]
+      )
+    } else {
+      write_image(draft, run_rows(x, i - n), x$space, paths[i - n])
+    }
+  }
+  # The sidecars get their names first, so that no image is ever without one.
+  write_files(c(sidecars, paths), write, overwrite)
+  invisible(paths)
+}
+
+run_file_names <- function(study) {
+  given <- with_excluded(study$runs, study$excluded)
+  identity <- new_identity(given)
+  keys <- row_keys(identity)
+  if (anyDuplicated(keys)) {
+    numbers <- stats::ave(seq_along(keys), keys, FUN = seq_along)
+    identity$run <- ifelse(
+      keys %in% keys[duplicated(keys)],
+      numbers,
+      identity[["run"]] %||% NA
+    )
+  }
+  # These say which version of the scan it is.
+  versions <- lapply(c("space", "cohort", "res", "den"), function(key) {
+    values <- name_entity(basename(study$runs$path), key)
+    ifelse(is.na(values), "", paste0(key, "-", values, "_"))
+  })
+  subject_files(
+    identity[!is.na(given$kept), , drop = FALSE],
+    paste0(
+      do.call(paste0, versions),
+      "bold",
+      file_suffix(study$space$grid, "tseries")
+    )
+  )
 }
 
 run_rows <- function(study, run) {
   values <- as.matrix(study, run)
   values[, -study$space$used] <- 0
-  structure(values, tr = study$runs$tr[run])
+  structure(values, timing = header_timing(study$timelines[[run]]))
 }

@@ -28,6 +28,7 @@ does, and regresses some of them out of every voxel. Voxels keep their means.
 By default all the time courses are fitted together, and only the chosen
 ones' parts are subtracted, so variance that they share with the others
 stays. An \code{aggressive} fit uses the chosen ones alone, and removes that too.
+\code{\link[=fit_task]{fit_task()}} then takes them out of its regressors, as it does confounds.
 }
 \examples{
 run <- lab_data()$run

@@ -30,7 +30,8 @@ matrices unweighted, as FSL does. For those, \code{TRUE} takes the noise from
 A \code{neuroica_dual}, to be read with \code{\link[=spatial_maps]{spatial_maps()}},
 \code{\link[=time_courses]{time_courses()}} and \link[=neuroica-tidiers]{tidy()}. Maps are kept in single
 precision. If they need over \code{options(neuroica.maps_bytes)}, by default
-4 GB, they are kept in the study's \code{cache}, which must then stay in place.
+4 GB, they are kept in the study's \code{cache}, which must then stay with the
+project.
 }
 \description{
 Finds each subject's version of a set of networks. Stage 1 regresses each
@@ -44,6 +45,10 @@ of its sum of squares over the degrees of freedom that cleaning left. So runs
 that lose more volumes, or have more confounds removed, do not seem weaker. A
 subject's runs within a session are averaged, maps and amplitudes alike,
 with weights by their degrees of freedom.
+
+Networks may come from other runs, as a template does. There is a warning if
+those were cleaned otherwise, and the report's methods describe both samples.
+\link[=neuroica-combine]{c()} joins dual regressions of the same networks.
 }
 \examples{
 study <- simulate_study(effect = 0.5, seed = 1)

@@ -28,8 +28,12 @@ names from before version 1.2 too.
 A subject may have several sessions, runs, acquisitions (\code{acq}) and phase
 directions (\code{dir}). Any other entity, such as the task, the space or the
 resolution, must be narrowed to one value, or the error lists those found.
-Where there are runs with \code{desc-preproc}, others are ignored unless \code{desc}
-asks for them.
+Where there are runs with \code{desc-preproc}, or XCP-D's \code{desc-denoised}, others
+are ignored unless \code{desc} asks for them. XCP-D's concatenations are left out
+where their runs are listed.
+
+A run gets only the confounds and the mask of its own scan, and else \code{NA}.
+Sidecars are inherited as BIDS specifies.
 }
 \examples{
 folder <- tempfile()

@@ -14,8 +14,9 @@ fit_task(x, events, tr = NULL)
 
 \item{events}{BIDS events, with \code{onset} and \code{duration} in seconds and the
 condition as \code{trial_type}: a data frame or a CSV or TSV file for each run,
-or one for all. They are in the order of the runs, unless their names or
-file names tell which run each belongs to. Rows with no \code{trial_type} are
+or one for all. They are paired with the runs by their names or file names
+(see \link{neuroica-pairing}), and one table may hold many runs' events in rows
+with a \code{subject}, \code{session} or \code{run}. Rows whose \code{trial_type} is \code{n/a} are
 left out.}
 
 \item{tr}{The repetition time in seconds, if not the study's.}
@@ -37,8 +38,9 @@ for 30 s, scaled as in the lab: its samples at 0, 2, ... s peak at 1. An
 event with a \code{duration} of 0 adds one response, and a longer one adds one for
 each second. So an estimate is the peak that a brief event, or one second of
 stimulation, evokes. The file's first volume, even if it was dropped, is at
-0 s, or at the \code{StartTime} that fMRIPrep's sidecar gives after slice timing
-correction. The regressors are cleaned as the data were.
+the \code{StartTime} of its sidecar, else at its header's \code{toffset} or
+\code{SeriesStart}, and else at 0 s. Volumes that XCP-D or \code{\link[=write_runs]{write_runs()}} left out
+keep their places in time. The regressors are cleaned as the data were.
 
 The fit is by generalised least squares with first-order autoregressive
 noise, whose coefficient is found for each run and network by restricted

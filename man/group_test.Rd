@@ -31,8 +31,8 @@ and perhaps \code{session}; or one 4-D image. CIFTI scalar files serve too;
 \item a subjects by features matrix or data frame.
 }
 
-IDs are the names or row names, or come from file names such as
-\verb{sub-01_con.nii}.}
+IDs are the names or row names, or come from paths such as
+\code{sub-01/con_0001.nii}.}
 
 \item{formula}{A one-sided formula, such as \code{~ age + group}. \code{~ 1} tests the
 mean. For a task result it may use \code{condition}, and otherwise each
@@ -44,13 +44,13 @@ columns: a vector for t, or a matrix with a row for each part of an F.
 Named weights may leave columns out.}
 
 \item{data}{A data frame, or a CSV or TSV file. It adds to the study's
-participants, and is joined by ID as they are in \code{\link[=fmri_study]{fmri_study()}}. Rows go by
-position only where \code{x} or the table has no IDs.}
+participants, and is joined by ID: see \link{neuroica-pairing}.}
 
 \item{what}{For a dual regression, test its \code{"maps"} or each network's
 \code{"amplitude"}?}
 
-\item{components}{The components to test, by number or name. \code{NULL} is all.}
+\item{components}{The components to test, by the numbers or names that
+\link[=neuroica-tidiers]{tidy()} shows. \code{NULL} is all.}
 
 \item{method}{What the maximum is taken of: \code{"tfce"}, threshold-free cluster
 enhancement as the exact integral, with H = 2 and E = 0.5; \code{"voxel"}, the

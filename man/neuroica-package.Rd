@@ -31,7 +31,13 @@ subject maps may take. See \code{\link[=fmri_study]{fmri_study()}} and \code{\li
 \section{Conditions}{
 
 Errors have the class \code{neuroica_error}, warnings \code{neuroica_warning}, and
-messages \code{neuroica_message}.
+messages \code{neuroica_message}. An error also has one of these classes:
+\itemize{
+\item \code{neuroica_input_error}: an argument or a file is at fault;
+\item \code{neuroica_limit_error}: the work exceeds one of \link{neuroica-limits}, the
+memory or the disk;
+\item \code{neuroica_write_error}: a file could not or may not be written.
+}
 }
 
 \author{

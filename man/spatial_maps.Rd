@@ -36,7 +36,8 @@ divided by its standard error, from the voxel's residuals; and
 \code{"thresholded"}, as by \code{\link[=threshold_maps]{threshold_maps()}}.}
 
 \item{subject, session, component}{For a dual regression, either a subject, by
-ID or position, with the session if there are several; or a component.}
+ID or position, with the session if there are several; or a component, by
+the number or name that \link[=neuroica-tidiers]{tidy()} shows.}
 }
 \value{
 \code{spatial_maps()} returns components by voxels, or for one component

@@ -5,7 +5,7 @@
 \alias{write_fsl}
 \title{Exchange results with FSL}
 \usage{
-read_fsl(dir, what = NULL, subjects = NULL, method = NULL)
+read_fsl(dir, what = NULL, subjects = NULL, method = NULL, prefix = NULL)
 
 write_fsl(x, dir, overwrite = FALSE)
 }
@@ -20,6 +20,9 @@ FSL was given them. Without them, a test's \code{data} go by position.}
 
 \item{method}{For \code{randomise}, whose corrected p to read: \code{"tfce"},
 \code{"voxel"}, \code{"cluster"} (mass) or \code{"extent"}. \code{NULL} takes the first there.}
+
+\item{prefix}{For \code{randomise}, the prefixes of the files to read, as given to
+its \code{-o}. \code{NULL} takes all, which must then have the same contrasts.}
 
 \item{x}{A result of \code{\link[=fit_ica]{fit_ica()}}, \code{\link[=group_ica]{group_ica()}}, \code{\link[=dual_regression]{dual_regression()}},
 \code{\link[=guided_ica]{guided_ica()}} or \code{\link[=group_test]{group_test()}}, made from volumes.}
@@ -47,8 +50,8 @@ and \code{randomise}. \code{read_fsl()} reads theirs.
 }
 \section{Writing}{
 
-Subjects and components are numbered from 0, in the result's order. A subject
-has one set of files for each session, with its runs' time courses end to
+Subjects and components are numbered from 0, in the result's order. A test
+of some components keeps their numbers in the dual regression. A subject has one set of files for each session, with its runs' time courses end to
 end. Guided ICA has no \verb{_Z} maps. FSL's values need a study with
 \code{rescale = FALSE}, and FSL's mask.
 

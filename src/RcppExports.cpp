@@ -160,6 +160,14 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_release_engine
+void cpp_release_engine();
+RcppExport SEXP _neuroica_cpp_release_engine() {
+BEGIN_RCPP
+    cpp_release_engine();
+    return R_NilValue;
+END_RCPP
+}
 // cpp_system_memory
 double cpp_system_memory();
 RcppExport SEXP _neuroica_cpp_system_memory() {
@@ -391,22 +399,24 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_pack_singles
-Rcpp::IntegerMatrix cpp_pack_singles(const Rcpp::NumericMatrix& values);
-RcppExport SEXP _neuroica_cpp_pack_singles(SEXP valuesSEXP) {
+Rcpp::IntegerMatrix cpp_pack_singles(const Rcpp::List& engine, const Rcpp::NumericMatrix& values);
+RcppExport SEXP _neuroica_cpp_pack_singles(SEXP engineSEXP, SEXP valuesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_pack_singles(values));
+    rcpp_result_gen = Rcpp::wrap(cpp_pack_singles(engine, values));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_unpack_singles
-Rcpp::NumericMatrix cpp_unpack_singles(const Rcpp::IntegerMatrix& packed);
-RcppExport SEXP _neuroica_cpp_unpack_singles(SEXP packedSEXP) {
+Rcpp::NumericMatrix cpp_unpack_singles(const Rcpp::List& engine, const Rcpp::IntegerMatrix& packed);
+RcppExport SEXP _neuroica_cpp_unpack_singles(SEXP engineSEXP, SEXP packedSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerMatrix& >::type packed(packedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_unpack_singles(packed));
+    rcpp_result_gen = Rcpp::wrap(cpp_unpack_singles(engine, packed));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -472,13 +482,13 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_run_exists
-bool cpp_run_exists(SEXP pointer);
-RcppExport SEXP _neuroica_cpp_run_exists(SEXP pointerSEXP) {
+// cpp_pointer_exists
+bool cpp_pointer_exists(SEXP pointer);
+RcppExport SEXP _neuroica_cpp_pointer_exists(SEXP pointerSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_run_exists(pointer));
+    rcpp_result_gen = Rcpp::wrap(cpp_pointer_exists(pointer));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -515,14 +525,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_run_values
-Rcpp::NumericMatrix cpp_run_values(SEXP pointer, const Rcpp::IntegerVector& voxels, double gain);
-RcppExport SEXP _neuroica_cpp_run_values(SEXP pointerSEXP, SEXP voxelsSEXP, SEXP gainSEXP) {
+Rcpp::NumericMatrix cpp_run_values(const Rcpp::List& engine, SEXP pointer, const Rcpp::IntegerVector& voxels, double gain);
+RcppExport SEXP _neuroica_cpp_run_values(SEXP engineSEXP, SEXP pointerSEXP, SEXP voxelsSEXP, SEXP gainSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< SEXP >::type pointer(pointerSEXP);
     Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type voxels(voxelsSEXP);
     Rcpp::traits::input_parameter< double >::type gain(gainSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_run_values(pointer, voxels, gain));
+    rcpp_result_gen = Rcpp::wrap(cpp_run_values(engine, pointer, voxels, gain));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -551,6 +562,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_instruction_sets", (DL_FUNC) &_neuroica_cpp_instruction_sets, 0},
     {"_neuroica_cpp_kernel_product", (DL_FUNC) &_neuroica_cpp_kernel_product, 5},
     {"_neuroica_cpp_kernel_ica", (DL_FUNC) &_neuroica_cpp_kernel_ica, 4},
+    {"_neuroica_cpp_release_engine", (DL_FUNC) &_neuroica_cpp_release_engine, 0},
     {"_neuroica_cpp_system_memory", (DL_FUNC) &_neuroica_cpp_system_memory, 0},
     {"_neuroica_cpp_free_space", (DL_FUNC) &_neuroica_cpp_free_space, 1},
     {"_neuroica_cpp_test_map", (DL_FUNC) &_neuroica_cpp_test_map, 5},
@@ -570,18 +582,18 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_combine_volumes", (DL_FUNC) &_neuroica_cpp_combine_volumes, 3},
     {"_neuroica_cpp_subject_maps", (DL_FUNC) &_neuroica_cpp_subject_maps, 4},
     {"_neuroica_cpp_gather_rows", (DL_FUNC) &_neuroica_cpp_gather_rows, 3},
-    {"_neuroica_cpp_pack_singles", (DL_FUNC) &_neuroica_cpp_pack_singles, 1},
-    {"_neuroica_cpp_unpack_singles", (DL_FUNC) &_neuroica_cpp_unpack_singles, 1},
+    {"_neuroica_cpp_pack_singles", (DL_FUNC) &_neuroica_cpp_pack_singles, 2},
+    {"_neuroica_cpp_unpack_singles", (DL_FUNC) &_neuroica_cpp_unpack_singles, 2},
     {"_neuroica_cpp_normal_matrix", (DL_FUNC) &_neuroica_cpp_normal_matrix, 4},
     {"_neuroica_cpp_simulate_run", (DL_FUNC) &_neuroica_cpp_simulate_run, 7},
     {"_neuroica_cpp_prepare_runs", (DL_FUNC) &_neuroica_cpp_prepare_runs, 2},
     {"_neuroica_cpp_open_run", (DL_FUNC) &_neuroica_cpp_open_run, 1},
     {"_neuroica_cpp_matrix_run", (DL_FUNC) &_neuroica_cpp_matrix_run, 3},
-    {"_neuroica_cpp_run_exists", (DL_FUNC) &_neuroica_cpp_run_exists, 1},
+    {"_neuroica_cpp_pointer_exists", (DL_FUNC) &_neuroica_cpp_pointer_exists, 1},
     {"_neuroica_cpp_run_voxels", (DL_FUNC) &_neuroica_cpp_run_voxels, 1},
     {"_neuroica_cpp_run_means", (DL_FUNC) &_neuroica_cpp_run_means, 2},
     {"_neuroica_cpp_run_baseline", (DL_FUNC) &_neuroica_cpp_run_baseline, 2},
-    {"_neuroica_cpp_run_values", (DL_FUNC) &_neuroica_cpp_run_values, 3},
+    {"_neuroica_cpp_run_values", (DL_FUNC) &_neuroica_cpp_run_values, 4},
     {"_neuroica_cpp_run_noise", (DL_FUNC) &_neuroica_cpp_run_noise, 2},
     {NULL, NULL, 0}
 };

@@ -63,6 +63,13 @@ Rcpp::List cpp_kernel_ica(const Rcpp::List& engine,
       Named("pairs") = r::to_matrix(samples.pair_negentropy(rows)));
 }
 
+// A limit must not outlive the call that set it: the option may have changed by
+// the time that one of the small functions without an engine runs.
+// [[Rcpp::export(rng = false)]]
+void cpp_release_engine() {
+  set_memory_limit(std::numeric_limits<double>::infinity());
+}
+
 // [[Rcpp::export(rng = false)]]
 double cpp_system_memory() { return system_memory(); }
 

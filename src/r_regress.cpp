@@ -109,7 +109,9 @@ Rcpp::NumericMatrix cpp_gather_rows(const Rcpp::List& engine,
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::IntegerMatrix cpp_pack_singles(const Rcpp::NumericMatrix& values) {
+Rcpp::IntegerMatrix cpp_pack_singles(const Rcpp::List& engine,
+                                     const Rcpp::NumericMatrix& values) {
+  const Team team = r::start(engine);
   Rcpp::IntegerMatrix packed =
       r::new_matrix<INTSXP>(values.nrow(), values.ncol());
   std::copy(values.begin(), values.end(), singles(packed).data);
@@ -117,7 +119,9 @@ Rcpp::IntegerMatrix cpp_pack_singles(const Rcpp::NumericMatrix& values) {
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_unpack_singles(const Rcpp::IntegerMatrix& packed) {
+Rcpp::NumericMatrix cpp_unpack_singles(const Rcpp::List& engine,
+                                       const Rcpp::IntegerMatrix& packed) {
+  const Team team = r::start(engine);
   Rcpp::NumericMatrix values = r::new_matrix(packed.nrow(), packed.ncol());
   std::copy_n(singles(packed).data, packed.size(), values.begin());
   return values;

@@ -86,8 +86,8 @@ SEXP cpp_matrix_run(const Rcpp::List& engine, const Rcpp::NumericMatrix& x,
 
 // A pointer does not survive saving.
 // [[Rcpp::export(rng = false)]]
-bool cpp_run_exists(SEXP pointer) {
-  return Rcpp::XPtr<Run>(pointer).get() != nullptr;
+bool cpp_pointer_exists(SEXP pointer) {
+  return TYPEOF(pointer) == EXTPTRSXP && R_ExternalPtrAddr(pointer) != nullptr;
 }
 
 // The voxels that a run holds, by what their series are like.
@@ -127,9 +127,10 @@ double cpp_run_baseline(SEXP pointer, const Rcpp::IntegerVector& voxels) {
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_run_values(SEXP pointer,
+Rcpp::NumericMatrix cpp_run_values(const Rcpp::List& engine, SEXP pointer,
                                    const Rcpp::IntegerVector& voxels,
                                    double gain) {
+  const Team team = r::start(engine);
   const Run& run = r::as_run(pointer);
   Rcpp::NumericMatrix values = r::new_matrix(run.n_time, voxels.size());
   const Columns all = run.columns({0, run.n_columns});

@@ -12,6 +12,18 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// As InputError, for valid input that is past a stated limit.
+class LimitError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// As InputError, for a file that could not be written.
+class WriteError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // More memory is needed than there is. The message is the number of bytes.
 class MemoryError : public std::runtime_error {
  public:

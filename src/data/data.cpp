@@ -10,7 +10,7 @@ double square(double x) { return x * x; }
 // Maps and images are held in floats, which end near 1e-38 and 1e38.
 void require_float_range(double size) {
   if (size >= 1e-30 && size <= 1e30) return;
-  throw InputError(
+  throw LimitError(
       "The data must vary by between 1e-30 and 1e30. Change their unit.");
 }
 

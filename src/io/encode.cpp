@@ -53,7 +53,7 @@ Bytes deflated(Bytes& plain, bool last) {
   stream.avail_out = static_cast<uInt>(packed.size());
   const int status = deflate(&stream, last ? Z_FINISH : Z_SYNC_FLUSH);
   if (status != (last ? Z_STREAM_END : Z_OK) || stream.avail_out == 0) {
-    throw InputError("zlib could not compress an image.");
+    throw WriteError("zlib could not compress an image.");
   }
   packed.resize(stream.total_out);
   return packed;
@@ -81,7 +81,7 @@ void write_image(Team& team, const ImageToWrite& image, const std::string& path,
   const auto require = [&](bool success) {
     if (success) return;
     const std::string reason = system_reason();
-    throw InputError("Can't write '" + name + "': " + reason + ".");
+    throw WriteError("Can't write '" + name + "': " + reason + ".");
   };
   File file(std::fopen(path.c_str(), "wb"));
   require(file != nullptr);

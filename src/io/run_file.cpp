@@ -70,7 +70,7 @@ void write_run(const Run& run, const std::string& path) {
   if (!written) {
     const size_t megabytes =
         ceil_div(values_offset(run, run.n_columns), 1000000);
-    throw InputError(
+    throw WriteError(
         "Can't store a run of " + std::to_string(megabytes) + " MB as '" +
         path + "': " + system_reason() +
         ". Give `cache` a folder with room, which all workers can reach.");

@@ -71,7 +71,7 @@ bool prefers_gram(const Data& data, size_t k, bool whole_spectrum) {
   // Near here one Gram matrix costs as much as the iteration's passes.
   if (side > std::max<size_t>(1500, 20 * k)) return false;
   if (side <= 2 * kMaxGramSide) return true;
-  throw InputError("With over 20,000 volumes and voxels, `k` must be below " +
+  throw LimitError("With over 20,000 volumes and voxels, `k` must be below " +
                    std::to_string(ceil_div(side, 20)) + ".");
 }
 

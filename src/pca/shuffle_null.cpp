@@ -61,7 +61,7 @@ arma::vec shares(Team& team, const Data& data, size_t n) {
 NullSpectra shuffle_null(Team& team, const Data& data, size_t n_surrogates,
                          Random random) {
   if (data.short_side() > kMaxGramSide) {
-    throw InputError("The shuffle needs at most " +
+    throw LimitError("The shuffle needs at most " +
                      std::to_string(kMaxGramSide) +
                      " volumes in all, or at most that many voxels.");
   }

@@ -9,8 +9,8 @@ drawn_affine <- function(grid) {
 
 # Each voxel's upright `index`, counted from 0, and the `columns` of the maps as
 # an array over the box that begins at `low`, and in its `order`.
-upright <- function(space, margin) {
-  grid <- space$grid
+#' @export
+picture_frame.neuroica_volume <- function(grid, space, margin) {
   affine <- drawn_affine(grid)
   sizes <- sqrt(colSums(affine[, 1:3]^2))
   cosines <- affine[, 1:3] / rep(sizes, each = 3)
@@ -43,9 +43,40 @@ upright <- function(space, margin) {
   )
 }
 
-# Of equal peaks, the first on the upright grid.
-peak_column <- function(map, frame) {
-  frame$order[which.max(abs(map[frame$order]))]
+#' @export
+draw_picture.neuroica_volume <- function(
+  grid,
+  look,
+  peaks,
+  titles,
+  paint,
+  caption
+) {
+  frame <- look$frame
+  sides <- if (has_orientation(grid)) {
+    rbind(c("P", "L", "L"), c("A", "R", "R"))
+  } else {
+    matrix("", 2, 3)
+  }
+  cells <- lapply(seq_along(peaks), function(i) {
+    cuts <- choose_cuts(frame, look$view, peaks[i])
+    list(
+      tiles = lapply(cuts, function(cut) {
+        paint_slice(cut_slice(cut, frame, look$anatomy), look$shades, \(at) {
+          paint(i, at)
+        })
+      }),
+      labels = vapply(cuts, cut_label, "", frame, grid),
+      sides = sides[, vapply(cuts, \(cut) cut$axis, 0), drop = FALSE]
+    )
+  })
+  caption <- c(
+    caption,
+    if (!has_orientation(grid)) {
+      "The header has no orientation: left and right are unknown."
+    }
+  )
+  new_picture(cells, titles, caption)
 }
 
 # The `axis` of each slice, and the point `at` which it is cut.
@@ -104,7 +135,7 @@ read_anatomy <- function(anatomy, grid) {
   image <- open_image(anatomy, "`anatomy`")
   if (!has_orientation(image$grid) || !has_orientation(grid)) {
     # Without both orientations, only the same grid says where it lies.
-    matching_voxels(1, grid, image$grid, paste("The anatomy", image$label))
+    matching_voxels(1, grid, image$grid, paste("the anatomy", image$label))
     image$grid <- grid
   }
   values <- rowMeans(image_values(image))
@@ -127,28 +158,6 @@ anatomy_at <- function(anatomy, millimetres) {
     anatomy$shades[t(index[, inside, drop = FALSE])]
   )
 }
-
-as_shades <- function(values) {
-  values <- pmax(finite_or_zero(values), 0)
-  white <- stats::quantile(c(values[values > 0], 1e-300), 0.99, names = FALSE)
-  pmin(values / white, 1)
-}
-
-# Data with no baseline have no mean image, and their mask is an even grey.
-mean_shades <- function(mean, n) {
-  if (is.null(mean) || mean(finite_or_zero(mean) > 0) < 0.9) {
-    return(rep(0.6, n))
-  }
-  0.1 + 0.9 * as_shades(mean)
-}
-
-greys <- grDevices::gray(seq(0, 0.72, length.out = 128))
-
-# From the most negative to the most positive. Lightness grows with size.
-overlay_colours <- c(
-  grDevices::colorRampPalette(c("#B8FFFF", "#00A2FF", "#0020C0"))(64),
-  grDevices::colorRampPalette(c("#B00000", "#FF7000", "#FFFF60"))(64)
-)
 
 # `paint(columns)` gives the `colours` of the pixels `at` which the background
 # is hidden.

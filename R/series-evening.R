@@ -8,11 +8,25 @@
 # alike are tested as they are.
 
 # What the corrections need of each run's time courses, or NULL if all the runs
-# were cleaned alike.
-series_moments <- function(courses, cleanings, runs) {
-  if (length(unique(Map(list, cleanings, runs$n_kept, runs$freedom))) > 1) {
-    steps <- if (any(is_tr_doubted(runs))) 1 else runs$tr / 2
-    unname(Map(run_moments, courses, cleanings, steps))
+# were cleaned alike. Those that are `known` are not made again.
+series_moments <- function(courses, timelines, known = NULL) {
+  removed <- lapply(timelines, function(x) {
+    list(
+      kept_volumes(x) - kept_volumes(x)[1],
+      x$earlier,
+      x$confounds,
+      x$cosines,
+      x$freedom,
+      removed_courses(x)
+    )
+  })
+  removed <- lapply(removed, \(parts) parts[lengths(parts) > 0])
+  if (length(unique(removed)) > 1) {
+    tr <- known_tr(timelines)
+    steps <- if (anyNA(tr)) rep(1, length(tr)) else tr / 2
+    lapply(seq_along(courses), \(i) {
+      known[[i]] %||% run_moments(courses[[i]], timelines[[i]], steps[i])
+    })
   }
 }
 
@@ -96,9 +110,9 @@ what_cleaning_leaves <- function(x) {
 # With P the projection that cleaned the run, and A and B the correlation
 # matrices of two decays: the `products` tr(P A P B), and the `forms` y' A y of
 # each time course y.
-run_moments <- function(courses, cleaning, step) {
-  volumes <- cleaning$kept %||% seq_len(nrow(courses))
-  removed <- qr.Q(qr(nuisance_basis(cleaning, length(volumes))))
+run_moments <- function(courses, timeline, step) {
+  volumes <- kept_volumes(timeline)
+  removed <- nuisance_basis(timeline)
   spread <- \(values) {
     lapply(autocorrelation_decays^step, cpp_times_decay, volumes, values)
   }
@@ -149,37 +163,4 @@ nonnegative_solution <- function(a, b) {
   }
   out <- which.min(x)
   append(nonnegative_solution(a[-out, -out, drop = FALSE], b[-out]), 0, out - 1)
-}
-
-# Guided ICA blends correlated networks more the fewer degrees of freedom it
-# has, by an amount that no formula gives. So where those differ along a tested
-# term by over 5%, their inverse joins the model as a nuisance.
-with_freedom_covariate <- function(design, freedom) {
-  freedom <- freedom[design$rows]
-  model <- qr(design$matrix)
-  is_uneven <- function(weights) {
-    estimator <- qr.Q(model) %*%
-      backsolve(qr.R(model), t(weights), transpose = TRUE)
-    diff(range(qr.fitted(qr(estimator), log(freedom)))) > 0.05
-  }
-  uneven <- names(Filter(is_uneven, design$weights))
-  if (length(uneven) == 0) {
-    return(design)
-  }
-  columns <- cbind(design$matrix, centre_columns(1 / freedom))
-  if (qr(columns)$rank < ncol(columns) || nrow(columns) <= ncol(columns)) {
-    abort_input(c(
-      "{.val {uneven}} can't be told from the runs' degrees of freedom, on which
-       the results of guided ICA depend.",
-      i = "Use {.fn dual_regression}, or cut the runs to one length."
-    ))
-  }
-  inform_user(c(
-    i = "The runs' degrees of freedom differ along {.val {uneven}}, and guided
-         ICA depends on them. They were added to the model as a nuisance."
-  ))
-  design$matrix <- columns
-  design$weights <- lapply(design$weights, \(weights) cbind(weights, 0))
-  design$formula <- paste(design$formula, "+ I(1/freedom)")
-  design
 }

@@ -1,11 +1,14 @@
-# Picking subjects and components out of a dual regression.
+# Picking subjects out of a series, or out of a result that was made of one.
 
 in_session <- function(subjects, session) {
   if (is.null(session)) {
     return(seq_len(nrow(subjects)))
   }
-  sessions <- unique(subjects$session)
-  if (is.null(sessions)) {
+  if (isTRUE(is.na(session)) && anyNA(subjects[["session"]])) {
+    return(which(is.na(subjects$session)))
+  }
+  sessions <- setdiff(subjects[["session"]], NA)
+  if (length(sessions) == 0) {
     abort_input("{.arg session} can't be chosen: the study has no sessions.")
   }
   which(subjects$session == check_id(session, sessions, "session"))
@@ -40,18 +43,4 @@ find_subject <- function(subjects, units, subject) {
     )
   }
   unit
-}
-
-find_component <- function(components, component, arg = "component") {
-  if (is.character(component) && is.character(components)) {
-    return(match(check_id(component, components, arg), components))
-  }
-  check_count(component, arg, max = length(components))
-}
-
-require_dual <- function(x) {
-  if (!inherits(x, "neuroica_dual")) {
-    abort_input("{.arg x} must be a dual regression, not {describe(x)}.")
-  }
-  check_version(x)
 }

@@ -1,0 +1,193 @@
+# Which row of a table of participants belongs to each subject.
+
+# The usual names of ID columns, best first, in small letters and without
+# punctuation.
+id_columns <- list(
+  subject = c(
+    "participantid",
+    "subject",
+    "subjectid",
+    "participant",
+    "sub",
+    "id"
+  ),
+  session = c("session", "sessionid", "ses")
+)
+
+column_key <- function(names) gsub("[^a-z0-9]", "", fold_case(names))
+
+# The entity that a column of this name holds, or NULL.
+column_entity <- function(name) {
+  Find(\(entity) column_key(name) %in% id_columns[[entity]], names(id_columns))
+}
+
+# A table whose ID columns are called `subject` and `session`. A column of any
+# name serves if it holds the IDs of `wanted`, and keeps its own name too.
+with_id_names <- function(table, wanted = NULL, arg = "data") {
+  if (
+    is.character(attr(table, "row.names")) &&
+      !any(column_key(names(table)) %in% id_columns$subject)
+  ) {
+    table$subject <- rownames(table)
+  }
+  for (entity in names(id_columns)) {
+    usual <- stats::na.omit(match(
+      id_columns[[entity]],
+      column_key(names(table))
+    ))
+    needed <- entity == "subject" || anyDuplicated(table[["subject"]]) > 0
+    found <- id_column(table, usual, if (needed) wanted[[entity]], arg)
+    if (length(found) == 1) {
+      others <- names(table) != entity &
+        !(seq_along(table) == found & found %in% usual)
+      ids <- stats::setNames(list(table[[found]]), entity)
+      table <- list2DF(c(ids, as.list(table)[others]), nrow(table))
+    }
+  }
+  table
+}
+
+# The column that holds `ids`. One of the `usual` names is believed, unless
+# another column spells IDs such as "sub-07" exactly and it does not: a column
+# called "id" may only count the rows.
+id_column <- function(table, usual, ids, arg) {
+  ids <- unique(ids[!is.na(ids)])
+  best <- utils::head(usual, 1)
+  if (length(ids) == 0 || (length(best) == 1 && all(ids %in% table[[best]]))) {
+    return(best)
+  }
+  columns <- which(vapply(table, \(x) is.atomic(x) && is.null(dim(x)), NA))
+  share <- function(form) {
+    vapply(table[columns], \(x) mean(form(ids) %in% form(unique(x))), 0)
+  }
+  is_text <- !any(grepl("^[0-9]+$", ids))
+  found <- if (is_text) columns[share(as_id) > 0.5]
+  if (length(found) == 0 && length(best) == 0) {
+    shares <- share(canonical_id)
+    is_label <- !vapply(table[columns], is.numeric, NA)
+    found <- columns[
+      (shares == 1 & length(ids) > 1) | (shares > 0.5 & is_label)
+    ]
+  }
+  rows <- lapply(table[found], \(x) match(canonical_id(ids), canonical_id(x)))
+  if (length(unique(rows)) > 1) {
+    abort_input(
+      "In {.arg {arg}}, the columns {.field {names(table)[found]}} could each
+       hold the IDs. Call the right one {.field participant_id}."
+    )
+  }
+  unname(utils::head(c(found, best), 1))
+}
+
+# The subjects' IDs in `table` that the files' `paths` hold, or NULL.
+ids_from_table <- function(paths, table) {
+  table <- with_id_names(table)
+  is_label <- \(x) is.character(x) || is.factor(x)
+  columns <- if (is.null(table[["subject"]])) {
+    Filter(is_label, table)
+  } else {
+    table["subject"]
+  }
+  for (column in columns) {
+    # Labels that repeat are groups, after which folders are named too.
+    if (!is.null(table[["subject"]]) || !anyDuplicated(column)) {
+      found <- ids_in_paths(paths, as_id(column))
+      if (!is.null(found)) {
+        return(found)
+      }
+    }
+  }
+  NULL
+}
+
+# The table's other columns, with a row for each row of the identity `wanted`.
+rows_by_id <- function(table, wanted, arg) {
+  if (is.null(table[["subject"]])) {
+    abort_input(c(
+      "{.arg {arg}} needs a {.field participant_id} or {.field subject}
+       column.",
+      i = "Its columns are {.field {names(table)}}, and none holds IDs such as
+           {.val {wanted$subject[1]}}."
+    ))
+  }
+  entities <- intersect(intersect(unit_entities, names(wanted)), names(table))
+  wanted <- wanted[entities]
+  labels <- row_labels(wanted)
+  refuse <- function(bad, problem) {
+    if (any(bad)) {
+      abort_input(c(
+        "The subjects can't be joined to {.arg {arg}}.",
+        x = "{problem}: {.val {unique(labels[bad])}}."
+      ))
+    }
+  }
+  keys <- row_keys(lapply(wanted, canonical_id))
+  distinct <- keys[!duplicated(labels)]
+  refuse(
+    keys %in% distinct[duplicated(distinct)],
+    "These IDs differ only by a prefix or zeros"
+  )
+  fits <- pair_identities(
+    wanted,
+    new_identity(table[entities], nrow(table)),
+    "session",
+    "session"
+  )
+  refuse(lengths(fits) == 0, "These IDs have no row")
+  refuse(lengths(fits) > 1, "These IDs have more than one row")
+  take_columns(table[unlist(fits), , drop = FALSE], !names(table) %in% entities)
+}
+
+# The rows of a table for `n` subjects, where one side has no IDs. `labels` name
+# the subjects, if anything does. The table may still have rows for the subjects
+# at the positions `excluded`.
+rows_by_position <- function(table, n, labels, arg, excluded = NULL) {
+  has_ids <- !is.null(table[["subject"]])
+  rows <- if (nrow(table) == n) {
+    seq_len(n)
+  } else {
+    setdiff(seq_len(n + length(excluded)), excluded)
+  }
+  if (!nrow(table) %in% c(n, n + length(excluded))) {
+    abort_input(c(
+      "Without IDs on both sides {.arg {arg}} is matched by position, and needs
+       {n} row{?s}, not {nrow(table)}.",
+      i = if (has_ids) {
+        "The data have no IDs to tell which are theirs. Name them by their
+         subjects' IDs."
+      } else {
+        "Its header, which must be its first full row, is {.field {names(table)}}."
+      }
+    ))
+  }
+  if (has_ids || !is.null(labels)) {
+    report_position(
+      arg,
+      labels %||% paste("number", rows),
+      row_labels(table)[rows]
+    )
+  }
+  take_columns(table[rows, , drop = FALSE], TRUE)
+}
+
+# For subjects that we numbered. A table with the IDs 1 to n in another order
+# may mean our numbers or its own, and the two would pair differently.
+rows_for_numbered <- function(
+  table,
+  n,
+  labels,
+  arg,
+  excluded,
+  keep_ids = FALSE
+) {
+  numbers <- suppressWarnings(as.double(canonical_id(table[["subject"]])))
+  if (setequal(numbers, seq_len(nrow(table))) && is.unsorted(numbers)) {
+    abort_input(c(
+      "The runs have no IDs, and the IDs in {.arg {arg}} are not in order, so it
+       is unknown whose run is whose.",
+      i = "Name the runs by their subjects' IDs."
+    ))
+  }
+  table <- rows_by_position(table, n, labels, arg, excluded)
+  take_columns(table, keep_ids | names(table) != "subject")
+}

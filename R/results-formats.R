@@ -1,0 +1,132 @@
+# Stored objects of earlier formats, as today's. docs/architecture.md has each
+# object's fields. Nothing is computed again, so a result keeps its values.
+
+# Raise this when an object's fields change, and add a step to current().
+format_version <- 3L
+
+# Every function that is handed a study or a result starts with this. Anything
+# else passes through.
+current <- function(x) {
+  if (!inherits(x, "neuroica") || identical(x$format_version, format_version)) {
+    return(x)
+  }
+  if (!is_count(x$format_version, max = format_version)) {
+    abort_input(c(
+      "This object has format version {describe(x$format_version)}, and this
+       neuroica reads up to version {format_version}.",
+      i = "Update the package."
+    ))
+  }
+  # Format 2 only added fields to format 1, which are NULL for "not recorded".
+  if (x$format_version < 3) {
+    x <- to_format_3(x)
+  }
+  x$format_version <- format_version
+  x
+}
+
+to_format_3 <- function(x) {
+  x$space$grid <- grid_to_format_3(x$space$grid, x[["features"]])
+  x$timelines <- timelines_to_format_3(x)
+  x$mean <- x$history$mean
+  x$history <- history_to_format_3(x$history)
+  if (inherits(x, "neuroica_study")) {
+    x$grid <- x$space$grid
+    moved <- c(
+      "cleaning",
+      "removals",
+      "displacement",
+      "start_time",
+      "tr",
+      "sidecar"
+    )
+    x$sources <- lapply(x$sources, \(source) source[!names(source) %in% moved])
+  }
+  if (inherits(x, "neuroica_dual")) {
+    class(x) <- c("neuroica_dual", "neuroica_series", "neuroica")
+  }
+  if (inherits(x, "neuroica_test")) {
+    x$positions <- if (is.numeric(x$components)) {
+      x$components
+    } else {
+      seq_along(x$components)
+    }
+  }
+  x$imported <- inherits(x, c("neuroica_melodic", "neuroica_randomise"))
+  x[c("cleanings", "features")] <- NULL
+  x
+}
+
+# A grid's kind had to be told from its fields.
+grid_to_format_3 <- function(grid, features) {
+  if (!is.null(features)) {
+    feature_grid(features$component, features$feature)
+  } else if (!is.null(grid$cifti)) {
+    rlang::check_installed("xml2", "to open a result from CIFTI files.")
+    parsed <- cifti_grid(xml2::read_xml(charToRaw(grid$cifti)), grid$dim)
+    replace(parsed, "cifti", grid$cifti)
+  } else if (length(grid$dim) == 3) {
+    volume_grid(grid$dim, grid$affine, grid$fields)
+  } else {
+    column_grid(grid$dim, grid$names)
+  }
+}
+
+# A study had these facts in its sources, a dual regression in its `cleanings`,
+# and any result some of them in its history.
+timelines_to_format_3 <- function(x) {
+  runs <- x[["runs"]]
+  lapply(seq_len(NROW(runs)), function(i) {
+    source <- x[["sources"]][[i]]
+    motion <- source %||% x$history$study$motion[[i]]
+    cleaning <- source$cleaning %||% x[["cleanings"]][[i]]
+    timeline <- new_timeline(
+      runs$volumes[i],
+      tr = runs$tr[i],
+      tr_source = runs$tr_source[i],
+      start = motion$start_time,
+      kept = as.integer(
+        cleaning$kept %||% motion[["kept"]] %||% seq_len(runs$n_kept[i])
+      ),
+      drop = as.integer(cleaning$drop %||% 0),
+      confounds = cleaning$confounds,
+      cosines = cleaning$cosines,
+      displacement = motion$displacement,
+      freedom = runs$freedom[i]
+    )
+    for (removal in source$removals) {
+      # Only an aggressive removal's solver lies in the span of what it removes.
+      rest <- qr.resid(qr(removal$basis), t(removal$analysis))
+      removal$aggressive <- sum(rest^2) < 1e-12 * sum(removal$analysis^2)
+      timeline$removals <- c(timeline$removals, list(removal))
+    }
+    timeline
+  })
+}
+
+history_to_format_3 <- function(history) {
+  classes <- list(
+    study = "study",
+    networks = c(
+      history$networks$kind,
+      if (!identical(history$networks$kind, "given")) "fit"
+    ),
+    subjects = "dual",
+    features = if (identical(history$features$method, "task")) {
+      "task"
+    } else {
+      "connectivity"
+    }
+  )
+  steps <- history[intersect(names(classes), names(history))]
+  Map(
+    \(step, class) {
+      structure(
+        step[!names(step) %in% c("kind", "motion")],
+        class = paste0("neuroica_", class)
+      )
+    },
+    steps,
+    classes[names(steps)]
+  )
+}

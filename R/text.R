@@ -1,0 +1,19 @@
+# Text that reads and writes the same under any locale and option.
+
+fold_case <- function(x) chartr("A-Z", "a-z", x)
+
+# as.character() follows `scipen` and `OutDec`, and makes 100000 into "1e+05".
+plain_number <- function(x) sprintf("%.15g", x)
+
+# By code points, with capitals beside their small letters.
+sort_text <- function(x) x[order(fold_case(x), x, method = "radix")]
+
+# Keys under which "run-2" comes before "run-10".
+natural_keys <- function(x) {
+  gsub("0*([0-9]{12})", "\\1", gsub("([0-9]+)", "00000000000\\1", x))
+}
+
+# R's own formatting of numbers is the default one until `frame` ends.
+local_plain_numbers <- function(frame = parent.frame()) {
+  rlang::local_options(OutDec = ".", scipen = 0, digits = 7, .frame = frame)
+}
