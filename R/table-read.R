@@ -1,11 +1,15 @@
-# Tables of participants and events, from a data frame or a CSV or TSV file.
+# Tables of participants, events and confounds, from a data frame or a file.
 
-# No "NaN": a word that reads as a number stops fread() at a blank line.
-missing_words <- c("", "NA", "n/a", "N/A", "#N/A")
-
-as_table <- function(x, label) {
+# Columns whose names match `literal`, in any case, stay text, and only "n/a"
+# and blanks are missing in them.
+as_table <- function(x, label, literal = NULL) {
   if (is.data.frame(x)) {
-    return(as.data.frame(x))
+    x <- as.data.frame(x)
+    as_written <- is_literal(names(x), literal)
+    for (i in which(vapply(x, is_text, NA))) {
+      x[[i]] <- with_gaps(x[[i]], as_written[i])
+    }
+    return(x)
   }
   if (!rlang::is_string(x) || !nzchar(x)) {
     abort_input(
@@ -13,43 +17,153 @@ as_table <- function(x, label) {
        {describe(x)}."
     )
   }
-  read_table(path.expand(x))
+  read_table(path.expand(x), literal = literal)
 }
 
-# fread() warns where it leaves rows out, so its warnings are errors here.
-read_table <- function(path, header = TRUE) {
+is_literal <- function(names, literal) {
+  if (is.null(literal)) {
+    return(logical(length(names)))
+  }
+  # An escape, such as \W, means something else in lower case.
+  capitals <- gregexpr("(?<!\\\\)[A-Z]", literal, perl = TRUE)
+  regmatches(literal, capitals) <- lapply(
+    regmatches(literal, capitals),
+    fold_case
+  )
+  grepl(literal, fold_case(names), perl = TRUE)
+}
+
+# `header = "auto"` is for series of numbers, with a row for each volume. They
+# may lack a header and have comments, of which the last is kept as `comment`.
+read_table <- function(path, header = TRUE, literal = NULL) {
   lines <- read_lines(path)
-  # Spreadsheets pad a title, and the empty rows below it, with separators.
-  first <- match(FALSE, grepl("^[^,;\t]*[,;\t]+$", lines), 1)
-  lines <- lines[seq_along(lines) >= first]
+  series <- !isTRUE(header)
+  comments <- series & grepl("^ *#(?!N/A)", lines, perl = TRUE)
+  comment <- utils::tail(lines[comments], 1)
+  lines <- lines[!comments]
+  sep <- separator(lines, path)
+  lines <- without_title(lines, sep)
   if (length(lines) == 0) {
     abort_file(path, "it is empty")
   }
+  # fread() takes a first row of numbers for names if they have decimal commas.
+  if (series && !grepl('[^-+0-9.,;"\t ]', gsub("[0-9][eE]", "", lines[1]))) {
+    header <- FALSE
+  }
+  # Wide tables of confounds would take twice as long if read as text.
+  cells <- read_cells(lines, sep, header, !series || sep == ";", path)
+
+  # A separator at the end of each row makes a column with no name and no value.
+  unnamed <- names(cells) == paste0("V", seq_along(cells))
+  padding <- unnamed
+  padding[unnamed] <- vapply(cells[unnamed], \(x) all(x %in% c(NA, "")), NA)
+  cells <- take_columns(cells, !padding)
+  if (all(unnamed)) {
+    names(cells) <- sprintf("V%d", seq_along(cells))
+  }
+  table <- list2DF(
+    Map(typed_column, cells, is_literal(names(cells), literal), sep == ";"),
+    nrow(cells)
+  )
+  if (series) {
+    return(structure(table, comment = if (length(comment) > 0) comment))
+  }
+  # Spreadsheets save empty rows as bare separators.
+  filled <- rowSums(!is.na(table)) > 0
+  list2DF(lapply(table, \(values) values[filled]), sum(filled))
+}
+
+# The rules for quotes and decimal marks depend on the separator, and fread()
+# does not tell which it chose. "auto" leaves it spaces, or a single column.
+separator <- function(lines, path) {
+  marks <- c("\t", ";", ",")
+  shares <- vapply(marks, \(mark) mean(grepl(mark, lines, fixed = TRUE)), 0)
+  tsv <- endsWith(fold_case(path), ".tsv") && isTRUE(shares[1] >= 0.5)
+  # Below a single name, 0,5 is one cell and not two.
+  one_column <- !grepl("[,;]", lines[1], perl = TRUE) &&
+    all(grepl("^-?[0-9]+(,[0-9]+)?$", lines[-1], perl = TRUE))
+  if (tsv || one_column) {
+    "\t"
+  } else if (max(shares) < 0.5) {
+    "auto"
+  } else {
+    marks[which.max(shares)]
+  }
+}
+
+# Spreadsheets pad a title, and the empty rows below it, with separators.
+without_title <- function(lines, sep) {
+  if (sep == "auto") {
+    return(lines)
+  }
+  title <- sprintf('^("[^"]*"|[^%1$s]*)%1$s*$', sep)
+  first <- match(FALSE, grepl(title, lines, perl = TRUE), 1)
+  lines[seq_along(lines) >= first]
+}
+
+read_cells <- function(lines, sep, header, text_only, path) {
+  # In a TSV a quote is part of the text, unless it surrounds a whole cell. Only
+  # a row that a line break has cut short needs the quoting rules of a CSV.
+  own_quotes <- sep == "\t" && any(grepl('"', lines, fixed = TRUE))
+  if (own_quotes) {
+    tabs <- nchar(gsub("[^\t]+", "", lines, perl = TRUE))
+    own_quotes <- all(tabs >= tabs[1])
+  }
+  if (own_quotes) {
+    lines[tabs > tabs[1]] <- hide_quoted_tabs(lines[tabs > tabs[1]])
+  }
+  cells <- strictly(
+    data.table::fread(
+      text = paste0(lines, "\n", collapse = ""),
+      sep = sep,
+      dec = ".",
+      quote = if (own_quotes) "" else '"',
+      header = header,
+      colClasses = if (text_only) "character",
+      na.strings = c("n/a", if (!text_only) c("NA", "N/A", "#N/A")),
+      blank.lines.skip = TRUE,
+      integer64 = "double",
+      keepLeadingZeros = FALSE,
+      encoding = "UTF-8",
+      logical01 = FALSE,
+      logicalYN = FALSE,
+      data.table = FALSE,
+      showProgress = FALSE,
+      nThread = 1
+    ),
+    path
+  )
+  if (own_quotes) {
+    text <- vapply(cells, is.character, NA)
+    cells[text] <- lapply(cells[text], unquote)
+    names(cells) <- unquote(names(cells))
+  }
+  names(cells) <- as_text(names(cells))
+  cells
+}
+
+# The control character "unit separator" stands in for a tab within a cell.
+hide_quoted_tabs <- function(lines) {
+  quoted <- gregexpr('(?<![^\t])"(?:[^"]|"")*"(?![^\t])', lines, perl = TRUE)
+  regmatches(lines, quoted) <- lapply(
+    regmatches(lines, quoted),
+    \(cells) chartr("\t", "\037", cells)
+  )
+  lines
+}
+
+unquote <- function(cells) {
+  chartr("\037", "\t", sub('^"(.*)"$', "\\1", cells, perl = TRUE))
+}
+
+# fread() warns where it leaves rows out, so its warnings are errors here.
+strictly <- function(reading, path) {
   problems <- new.env()
   note <- function(condition) {
     rlang::env_cache(problems, "first", conditionMessage(condition))
     tryInvokeRestart("muffleWarning")
   }
-  table <- tryCatch(
-    withCallingHandlers(
-      data.table::fread(
-        text = paste0(lines, "\n", collapse = ""),
-        header = header,
-        dec = "auto",
-        na.strings = missing_words,
-        blank.lines.skip = TRUE,
-        keepLeadingZeros = TRUE,
-        integer64 = "character",
-        encoding = "UTF-8",
-        logical01 = FALSE,
-        data.table = FALSE,
-        showProgress = FALSE,
-        nThread = 1
-      ),
-      warning = note
-    ),
-    error = note
-  )
+  table <- tryCatch(withCallingHandlers(reading, warning = note), error = note)
   if (!is.null(problems$first)) {
     abort_file(
       path,
@@ -57,25 +171,7 @@ read_table <- function(path, header = TRUE) {
       gsub("([{}])", "\\1\\1", iconv(problems$first, "UTF-8", sub = "byte"))
     )
   }
-  table[] <- lapply(table, with_quoted_gaps)
-  # A separator at the end of each row makes a column with no name and no value.
-  unnamed <- names(table) == paste0("V", seq_along(table))
-  table <- take_columns(table, !unnamed | colSums(!is.na(table)) > 0)
-  # Spreadsheets save empty rows as bare separators. A row of confounds is a
-  # volume, even if it has no value.
-  table[rowSums(!is.na(table)) > 0 | !isTRUE(header), , drop = FALSE]
-}
-
-# fread() takes a quoted "n/a" for text, and then its whole column.
-with_quoted_gaps <- function(values) {
-  if (
-    !is.character(values) ||
-      !any(values %in% missing_words) ||
-      any(grepl("^0[0-9]", values))
-  ) {
-    return(values)
-  }
-  utils::type.convert(values, na.strings = missing_words, as.is = TRUE)
+  table
 }
 
 # The lines that are not blank.
@@ -101,107 +197,4 @@ parse_numbers <- function(lines, path) {
     abort_file(path, paste(word, "is no finite number"))
   }
   matrix(values, length(words), byrow = TRUE)
-}
-
-table_column <- function(table, name, label) {
-  found <- which(names(table) == name)
-  if (length(found) != 1) {
-    abort_input(c(
-      "{label} has {if (length(found) == 0) 'no' else 'more than one'} column
-       {.field {name}}.",
-      i = if (ncol(table) > 0) "Its columns are {.field {names(table)}}."
-    ))
-  }
-  table[[found]]
-}
-
-# An accent may be part of its letter or follow it, as macOS has it.
-as_text <- function(x) normalise_text(trimws(x, whitespace = "[\\h\\v]"))
-
-normalise_text <- function(text, ...) {
-  wide <- which(
-    Encoding(text) != "unknown" |
-      l10n_info()$`UTF-8` &
-        is.na(iconv(text, "ASCII")) &
-        validUTF8(text) &
-        !is.na(text)
-  )
-  if (length(wide) > 0) {
-    text[wide] <- utf8::utf8_normalize(text[wide], ...)
-  }
-  text
-}
-
-# A column as numbers or as a factor. Slips of typing must not become levels.
-as_variable <- function(values, name) {
-  if (!is.atomic(values)) {
-    abort_input("Column {.field {name}} must hold numbers or labels.")
-  }
-  if (is.logical(values)) {
-    return(factor(values))
-  }
-  if (!is.character(values) && !is.factor(values)) {
-    return(unclass(values))
-  }
-  text <- as_text(values)
-  text[text %in% missing_words] <- NA
-  if (is.factor(values)) {
-    levels <- intersect(as_text(levels(values)), text)
-  } else {
-    require_no_numbers(text[!is.na(text)], name)
-    levels <- sort(unique(text))
-  }
-  folded <- normalise_text(
-    levels,
-    map_compat = TRUE,
-    map_quote = TRUE,
-    remove_ignorable = TRUE
-  )
-  folded <- tolower(gsub("\\s+", " ", sub("[.,;]+$", "", folded)))
-  twins <- levels[folded %in% folded[duplicated(folded)]]
-  if (length(twins) > 0) {
-    abort_input(
-      "In column {.field {name}}, {.val {twins}} differ only in case,
-       spacing or punctuation. Spell each level one way."
-    )
-  }
-  factor(text, levels)
-}
-
-require_no_numbers <- function(text, name) {
-  number <- grepl("^[-+\u2212]?[0-9.,]*[0-9][0-9.,]*([eE][-+]?[0-9]+)?$", text)
-  hint <- "Correct it, or make the column a factor in a data frame."
-  if (!all(number) && 2 * sum(number) >= length(text)) {
-    abort_input(c(
-      "Column {.field {name}} holds numbers, and also
-       {.val {unique(text[!number])}}.",
-      i = hint
-    ))
-  }
-  # Codes, such as sites "01" and "02", are whole and shared.
-  codes <- all(
-    grepl("^[0-9]+$", text),
-    2 * length(unique(text)) <= length(text)
-  )
-  if (all(number) && length(text) > 0 && !codes) {
-    abort_input(c(
-      "Column {.field {name}} holds numbers as text, such as
-       {.val {text[which.max(nchar(text))]}}.",
-      i = hint
-    ))
-  }
-}
-
-as_numbers <- function(values, name) {
-  if (all(is.na(values))) {
-    return(as.double(values))
-  }
-  values <- as_variable(values, name)
-  if (!is.numeric(values)) {
-    abort_input(
-      "Column {.field {name}} must hold numbers, not
-       {.val {levels(values)[1]}}."
-    )
-  }
-  values
 }
