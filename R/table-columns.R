@@ -58,13 +58,11 @@ all_match <- function(pattern, cells) {
 # A comma is a decimal mark only in a file that is separated by semicolons.
 cell_numbers <- function(cells, semicolons) {
   cells <- sub("^\u2212", "-", cells, perl = TRUE)
-  if (semicolons) {
-    if (may_group_thousands(cells)) {
-      return(NULL)
-    }
-    if (all_match("^[^.]*$", cells)) {
-      cells <- chartr(",", ".", cells)
-    }
+  if (may_group_thousands(cells, semicolons)) {
+    return(NULL)
+  }
+  if (semicolons && all_match("^[^.]*$", cells)) {
+    cells <- chartr(",", ".", cells)
   }
   number <- "^[-+]?(([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?|[Ii]nf)$"
   # An ID would lose its leading zeros, or digits past the 15th.
@@ -74,12 +72,16 @@ cell_numbers <- function(cells, semicolons) {
   }
 }
 
-# Beside 990, both 1,010 and 1.010 may be a thousand and ten.
-may_group_thousands <- function(cells) {
-  marked <- grepl("[.,]", cells, perl = TRUE)
-  any(marked) &&
-    all_match("^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$", cells[marked]) &&
-    any(grepl("^[-+]?[1-9][0-9]{0,2}$", cells, perl = TRUE))
+# Beside 990, both 1,010 and 1.010 may be a thousand and ten. Without semicolons
+# a point is the decimal mark, unless its zeros tell otherwise: a program that
+# pads 1.01 to 1.010 would have padded 990 too.
+may_group_thousands <- function(cells, semicolons) {
+  marked <- grep("[.,]", cells, perl = TRUE, value = TRUE)
+  whole <- grep("^[-+]?[1-9][0-9]{0,2}$", cells, perl = TRUE, value = TRUE)
+  length(marked) > 0 &&
+    length(whole) > 0 &&
+    all_match("^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$", marked) &&
+    (semicolons || any(endsWith(marked, "0")) && all_match("[0-9]{3}", whole))
 }
 
 # Not "T" and "F", which may be a sex or a group.

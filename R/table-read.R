@@ -38,7 +38,8 @@ is_literal <- function(names, literal) {
 read_table <- function(path, header = TRUE, literal = NULL) {
   lines <- read_lines(path)
   series <- !isTRUE(header)
-  comments <- series & grepl("^ *#(?!N/A)", lines, perl = TRUE)
+  # A spreadsheet's #N/A or #DIV/0! starts no comment.
+  comments <- series & grepl("^ *#(?!N/A|[A-Z/0]+[!?])", lines, perl = TRUE)
   comment <- utils::tail(lines[comments], 1)
   lines <- lines[!comments]
   sep <- separator(lines, path)
