@@ -2,20 +2,16 @@
 
 # One spelling for the old and new names of fMRIPrep's columns.
 confound_key <- function(names) {
-  keys <- tolower(gsub("_", "", names, fixed = TRUE))
+  keys <- fold_case(gsub("_", "", names, fixed = TRUE))
   sub("^([xyz])$", "trans\\1", keys)
 }
-
-motion_columns <- c(outer(c("x", "y", "z"), c("trans_", "rot_"), \(a, b) {
-  paste0(b, a)
-}))
 
 # A data frame of `n_volumes` rows, with a `label` and perhaps a `path`.
 read_confounds <- function(input, source) {
   label <- paste("the confounds of", source$label)
   if (rlang::is_string(input)) {
     path <- path.expand(input)
-    table <- read_table(path, header = "auto")
+    table <- with_commented_names(read_table(path, header = "auto"))
     table <- structure(with_motion_names(table, path), path = path)
     label <- paste0("'", input, "'")
   } else if (is.data.frame(input)) {
@@ -41,25 +37,27 @@ read_confounds <- function(input, source) {
   structure(table, label = label)
 }
 
-# A motion file has no header. Only its name tells which columns are rotations,
-# and in which unit.
-with_motion_names <- function(table, path) {
-  if (
-    !identical(names(table), paste0("V", 1:6)) ||
-      !all(vapply(table, is.numeric, NA))
-  ) {
+is_unnamed <- function(table) {
+  identical(names(table), sprintf("V%d", seq_along(table)))
+}
+
+# NumPy and C-PAC write the header as a comment. Spaces part the words of a
+# sentence too, so there one of the words must be a known name.
+with_commented_names <- function(table) {
+  comment <- sub("^ *#+ *", "", attr(table, "comment"))
+  if (length(comment) == 0 || !is_unnamed(table)) {
     return(table)
   }
-  if (grepl("^rp_", basename(path))) {
-    stats::setNames(table, motion_columns) # SPM
-  } else if (has_suffix(path, "\\.par$")) {
-    stats::setNames(table[c(4:6, 1:3)], motion_columns) # FSL
-  } else if (has_suffix(path, "\\.1D$")) {
-    radians <- table[1:3] * pi / 180 # AFNI
-    stats::setNames(cbind(table[4:6], radians), motion_columns)
-  } else {
-    table
+  tabs <- grepl("\t", comment, fixed = TRUE)
+  words <- as_text(strsplit(comment, if (tabs) "\t" else "[,; ]+")[[1]])
+  keys <- confound_key(words)
+  known <- "^((trans|rot)[xyz]|[rt][xyz]$|[xyz]-|csf|whitematter|globalsignal)"
+  # AFNI's own names say no more than the layout of its files does.
+  afni <- all(c("roll", "ds") %in% keys)
+  if (length(words) == ncol(table) && !afni && any(tabs, grepl(known, keys))) {
+    names(table) <- words
   }
+  table
 }
 
 has_confounds <- function(table, names) {
@@ -76,8 +74,23 @@ confound_columns <- function(table, names, purpose) {
     abort_input(c(
       "{purpose} needs {.field {names[is.na(found)]}} in
        {attr(table, 'label')}.",
-      i = "The strategies are {.val {names(strategies)}}."
+      i = if (is_unnamed(table)) {
+        "It has no header, and its name does not tell which column is which.
+         Give it a header."
+      } else {
+        "The strategies are {.val {names(strategies)}}."
+      }
     ))
+  }
+  repeated <- intersect(
+    names(table)[found],
+    names(table)[duplicated(names(table))]
+  )
+  if (length(repeated) > 0) {
+    abort_input(
+      "There is more than one column {.field {repeated}} in
+       {attr(table, 'label')}."
+    )
   }
   numeric_columns(table, found)
 }
@@ -101,7 +114,8 @@ numbered_columns <- function(table, stem) {
 }
 
 motion_parameters <- function(table, purpose) {
-  unnamed <- identical(names(table), paste0("V", 1:6))
+  # Regression needs neither their order nor their units.
+  unnamed <- is_unnamed(table) && ncol(table) == 6
   confound_columns(
     table,
     if (unnamed) names(table) else motion_columns,
@@ -131,37 +145,20 @@ strategies <- list(
   },
   # fMRIPrep finds these after a high-pass, so its cosines must go with them.
   acompcor = function(table, purpose, drifts) {
-    or_first <- \(names, first) if (length(names) > 0) names else first
-    components <- or_first(
-      utils::head(combined_compcor(table), 6),
-      "a_comp_cor_00"
-    )
-    cosines <- or_first(
-      numbered_columns(table, "cosine"),
-      if (drifts) "cosine00"
-    )
-    confound_columns(table, c(components, cosines), purpose)
+    cosines <- numbered_columns(table, "cosine")
+    if (length(cosines) == 0 && drifts) {
+      cosines <- "cosine00"
+    }
+    cosines <- confound_columns(table, cosines, purpose)
+    components <- utils::head(combined_compcor(table, purpose), 6)
+    cbind(confound_columns(table, components, purpose), cosines)
   }
 )
-
-# Some versions number the components of three masks in one series, and only the
-# sidecar tells them apart.
-combined_compcor <- function(table) {
-  names <- numbered_columns(table, "acompcor")
-  path <- attr(table, "path")
-  sidecar <- if (!is.null(path)) sub("\\.tsv$", ".json", path)
-  if (is.null(path) || sidecar == path || !file.exists(sidecar)) {
-    return(names)
-  }
-  fields <- read_sidecar(sidecar)
-  masks <- lapply(fields[names], \(field) if (is.list(field)) field[["Mask"]])
-  names[vapply(masks, \(mask) is.null(mask) || identical(mask, "combined"), NA)]
-}
 
 chosen_confounds <- function(table, wanted, drifts) {
   columns <- lapply(wanted, function(name) {
     purpose <- paste0('`confounds = "', name, '"`')
-    strategy <- strategies[[tolower(name)]]
+    strategy <- strategies[[fold_case(name)]]
     if (is.null(strategy)) {
       confound_columns(table, name, purpose)
     } else {
@@ -172,22 +169,11 @@ chosen_confounds <- function(table, wanted, drifts) {
   columns[, !duplicated(colnames(columns)), drop = FALSE]
 }
 
-# In millimetres, with rotations on a sphere of 50 mm (Power et al. 2012). NULL
-# if the table does not tell.
-framewise_displacement <- function(table) {
-  if (has_confounds(table, "framewise_displacement")) {
-    return(c(confound_columns(table, "framewise_displacement")))
-  }
-  if (has_confounds(table, motion_columns)) {
-    steps <- abs(diff(confound_columns(table, motion_columns)))
-    c(NA, steps %*% rep(c(1, 50), each = 3))
-  }
-}
-
 non_steady_volumes <- function(table) {
   flags <- confound_columns(
     table,
-    numbered_columns(table, "nonsteadystateoutlier")
+    numbered_columns(table, "nonsteadystateoutlier"),
+    "Finding non-steady volumes"
   )
   which(rowSums(flags != 0, na.rm = TRUE) > 0)
 }

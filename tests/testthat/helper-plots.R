@@ -43,7 +43,9 @@ moving_study <- function(
     seed = 1
   )
   motion <- lapply(ids, function(id) {
-    steps <- normals(40, 6) / 1000 + outer(1:40 == 20, 1:6 == 1)
+    steps <- normals(40, 6) /
+      rep(c(100, 1000), each = 120) +
+      outer(1:40 == 20, 1:6 == 1)
     stats::setNames(as.data.frame(apply(steps, 2, cumsum)), motion_columns)
   })
   fmri_study(
