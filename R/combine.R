@@ -141,11 +141,12 @@ with_joined_runs <- function(x, parts) {
   for (i in seq_along(parts)) {
     part <- parts[[i]]
     if (numbered[1]) {
-      shifted <- \(ids) if (!is.null(ids)) as_id(as.integer(ids) + n_subjects)
+      given <- unique(with_excluded(part$runs, part$excluded)$subject)
+      shifted <- \(ids) if (!is.null(ids)) as_id(match(ids, given) + n_subjects)
       parts[[i]]$runs$subject <- shifted(part$runs$subject)
       parts[[i]]$excluded$subject <- shifted(part$excluded[["subject"]])
       n_subjects <- n_subjects +
-        length(union(part$runs$subject, part$excluded[["subject"]]))
+        length(given)
     }
     if (NROW(part$excluded) > 0) {
       parts[[i]]$excluded$position <- part$excluded$position + n_given

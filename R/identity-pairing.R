@@ -1,3 +1,43 @@
+#' Whose run is it?
+#'
+#' Runs, images, confounds, masks, events and participants' rows are paired by
+#' who and what they are. Where that can't be known, the error says what is
+#' missing.
+#'
+#' @section Identity:
+#' A file's BIDS entities (`sub`, `ses`, `task`, `acq`, `ce`, `rec`, `dir`,
+#' `run`, `echo` and `part`) count in its name, also behind a prefix such as
+#' SPM's, and in its folders. The Human Connectome Project's folders give the
+#' subject, task and phase direction. Names in a list, and columns in a table of
+#' runs, overrule the path. `sub-01`, `01` and `1` are one ID. An entity that
+#' only some files have counts for those.
+#'
+#' Paths without `sub-` may hold the IDs of a table that is given with them, as
+#' `1042/rest.nii` does. A message shows the first of such pairs. Otherwise each
+#' run is a subject, and they are numbered in order.
+#'
+#' Two files that may be one scan are refused: the same entities in two spaces,
+#' formats, echoes or folders, or XCP-D's concatenation beside its runs.
+#'
+#' @section Tables of participants:
+#' The IDs are in `participant_id` or `subject`, in the row names, or in any
+#' column that holds them. Sessions are found likewise. Rows may be in any order,
+#' and there may be more.
+#'
+#' Rows go by position only where one side has no IDs at all, and a message then
+#' shows the first pairs. Our own numbers are no IDs, so for runs that have
+#' none a table with IDs is refused, unless those only count its rows. A study
+#' or a result with IDs always needs a table with IDs.
+#'
+#' @section Confounds and events:
+#' Each run gets the file, or the named item, that shares most of its entities
+#' and contradicts none. An events file with fewer entities serves every run that
+#' has them, as in BIDS, unless it is another scan's own. Files that entities do
+#' not tell apart are paired by the other words and numbers in their paths, and
+#' failing that by position, with a message.
+#' @name neuroica-pairing
+NULL
+
 # Which of some files or rows belong to each run. pair_identities() is the one
 # rule, and the rest says what users' lists and tables offer to it.
 

@@ -65,9 +65,13 @@ id_column <- function(table, usual, ids, arg) {
   if (length(found) == 0 && length(best) == 0) {
     shares <- share(canonical_id)
     is_label <- !vapply(table[columns], is.numeric, NA)
-    found <- columns[
-      (shares == 1 & length(ids) > 1) | (shares > 0.5 & is_label)
-    ]
+    # Any column that counts the rows holds the IDs 1 to n.
+    is_counter <- vapply(table[columns], \(x) identical(as_id(x), as_id(seq_along(x))), NA) &
+      !grepl("id$|^sub|^part", column_key(names(table)[columns]))
+    found <- columns[(shares == 1 & length(ids) > 1 & !is_counter) | (shares > 0.5 & is_label)]
+    if (length(found) > 0) {
+      inform_user(c(i = "The IDs in {.arg {arg}} are taken from the column {.field {names(table)[found[1]]}}."))
+    }
   }
   rows <- lapply(table[found], \(x) match(canonical_id(ids), canonical_id(x)))
   if (length(unique(rows)) > 1) {
@@ -170,24 +174,20 @@ rows_by_position <- function(table, n, labels, arg, excluded = NULL) {
   take_columns(table[rows, , drop = FALSE], TRUE)
 }
 
-# For subjects that we numbered. A table with the IDs 1 to n in another order
-# may mean our numbers or its own, and the two would pair differently.
-rows_for_numbered <- function(
-  table,
-  n,
-  labels,
-  arg,
-  excluded,
-  keep_ids = FALSE
-) {
-  numbers <- suppressWarnings(as.double(canonical_id(table[["subject"]])))
-  if (setequal(numbers, seq_len(nrow(table))) && is.unsorted(numbers)) {
+# For the `subjects` that we numbered, in a study that left out those of the
+# numbers `excluded`. A table's own IDs can't be matched to our numbers, so they
+# must at least be in the same order.
+rows_for_numbered <- function(table, subjects, labels, arg, excluded) {
+  ids <- table[["subject"]]
+  is_sized <- nrow(table) %in% (length(subjects) + c(0, length(excluded)))
+  orders <- list(canonical_id(subjects), as_id(seq_len(nrow(table))))
+  if (!is.null(ids) && is_sized && !list(canonical_id(ids)) %in% orders) {
     abort_input(c(
-      "The runs have no IDs, and the IDs in {.arg {arg}} are not in order, so it
-       is unknown whose run is whose.",
-      i = "Name the runs by their subjects' IDs."
+      "The runs have no IDs, so they have no row among {.val {ids}} in
+       {.arg {arg}}.",
+      i = "Name the runs by their subjects' IDs. Or take the IDs out of the table,
+           to pair its rows with the runs by position."
     ))
   }
-  table <- rows_by_position(table, n, labels, arg, excluded)
-  take_columns(table, keep_ids | names(table) != "subject")
+  rows_by_position(table, length(subjects), labels, arg, excluded)
 }

@@ -139,15 +139,30 @@ grouped_fields <- list(
   srow = paste0("srow_", c("x", "y", "z"))
 )
 
+# RNifti keeps an image's header behind a pointer, which saveRDS() loses. So our
+# images carry their fields too. RNifti drops that attribute when it changes the
+# orientation, and shows a change of the voxels' sizes in two attributes.
+with_spare_header <- function(image, fields) {
+  if (!is.null(fields)) {
+    attr(image, "neuroica_header") <- list(fields = fields, sizes = stated_sizes(image))
+  }
+  image
+}
+
+stated_sizes <- function(image) attributes(image)[c("pixdim", "pixunits")]
+
 header_from_rnifti <- function(image, label) {
-  # RNifti keeps the header behind a pointer, and would go on without one.
   pointer <- attr(image, ".nifti_image_ptr")
   if (!is.null(pointer) && !cpp_pointer_exists(pointer)) {
-    abort_input(c(
-      "{label} is a {.cls niftiImage} that was saved and loaded, which loses its
-       orientation.",
-      i = "Give the path of its NIfTI file."
-    ))
+    spare <- attr(image, "neuroica_header")
+    if (!identical(spare$sizes, stated_sizes(image))) {
+      abort_input(c(
+        "Can't use {label}: it is a {.cls niftiImage} that was saved and loaded,
+         which loses its orientation.",
+        i = "Give the path of its NIfTI file."
+      ))
+    }
+    return(c(spare$fields, toffset = 0, is_nifti = TRUE))
   }
   header <- unclass(RNifti::niftiHeader(image))
   grouped <- lapply(grouped_fields, \(f) unlist(header[f], use.names = FALSE))

@@ -47,5 +47,5 @@ as_r_image.neuroica_volume <- function(grid, values, timing) {
     internal = FALSE
   )
   attributes(values) <- replace(attributes(image), "dim", list(dim))
-  values
+  with_spare_header(values, fields)
 }

@@ -166,8 +166,8 @@ run_displacement <- function(table, source, options) {
       "{.arg {needs[1]}} needs the framewise displacement of every volume of
        {source$label}.",
       i = "Give it fMRIPrep's confounds table, a table with
-           {.field {motion_columns}}, or a motion file named as by FSL (*.par),
-           SPM (rp_*) or AFNI (*.1D)."
+           {.field {motion_columns}}, or a motion file that is named as its
+           tool names it. See {.help neuroica::neuroica-tables}."
     ))
   }
   fd

@@ -7,13 +7,8 @@ study_participants <- function(table, runs, numbered, excluded) {
   }
   units <- subject_units(runs)$table
   table <- if (numbered) {
-    rows_for_numbered(
-      with_id_names(table),
-      nrow(units),
-      known_paths(runs),
-      "participants",
-      excluded_numbers(runs, excluded)
-    )
+    rows <- rows_for_numbered(with_id_names(table), units$subject, known_paths(runs), "participants", excluded_numbers(runs, excluded))
+    take_columns(rows, names(rows) != "subject")
   } else {
     rows_by_id(
       with_id_names(table, units, "participants"),

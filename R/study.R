@@ -21,10 +21,14 @@
 #' | `"acompcor"` | Up to six aCompCor components, and the table's cosines |
 #' | `"global"` | The global signal |
 #'
-#' fMRIPrep's old and new column names both work, and `n/a` in the first row of
-#' a difference is 0. A motion file of six bare columns serves as a table too.
-#' For the framewise displacement its name must tell its layout: `*.par` (FSL),
-#' `rp_*` (SPM) or `*.1D` (AFNI).
+#' [neuroica-tables] says how confounds tables and motion files are read.
+#'
+#' @section Time:
+#' A run's first volume is at its sidecar's `StartTime`, else at its header's
+#' `toffset` or `SeriesStart`, and else at 0 s. The volumes that XCP-D flags in
+#' `*_outliers.tsv` are censored, whether it left them out or interpolated them,
+#' and keep their places in time. A run from [write_runs()] brings back all that
+#' was removed from it.
 #'
 #' @section Data in other functions:
 #' Wherever a function takes data as `x`, it takes a study or anything that
@@ -52,30 +56,32 @@
 #'
 #' [saveRDS()] keeps a study's paths, not the decoded values. They are read
 #' again when first needed, and a file whose content has changed is an error.
-#' See also [neuroica-clusters].
+#' If the project's folder has moved, work in the new one, where its files and
+#' its cache are then found. See also [neuroica-clusters].
 #'
 #' @param runs The runs, as any of:
 #'   * paths of 4-D NIfTI-1, NIfTI-2 or Analyze images, gzipped or not;
 #'   * paths of CIFTI-2 dense or parcellated series, which need xml2;
-#'   * paths of 3-D images, which form one run in the order given;
+#'   * paths of 3-D images, which form a run for each scan, in the order
+#'     given. Numbered files that are sorted as text, with `vol10` before `vol2`,
+#'     are put in the order of their numbers;
 #'   * a time by voxels matrix or data frame, a `niftiImage`, or a 4-D array;
 #'   * a list of these;
 #'   * a data frame with the columns `path` and `subject`, and optionally
-#'     `session`, `task`, `run`, and the paths of each run's `confounds`, brain
+#'     other entities such as `session`, and the paths of each run's `confounds`, brain
 #'     `mask` and `sidecar`, as from [find_runs()].
 #'
-#'   Names are subject IDs, and may repeat. Without names, IDs come from
-#'   file names such as `sub-01_ses-2_bold.nii.gz`, or else each run is a
-#'   subject, numbered in order.
+#'   Names are subject IDs, and may repeat. Without names, IDs come from the
+#'   paths: see [neuroica-pairing].
 #' @param mask A path, a `niftiImage`, or an array or vector, whose voxels other
-#'   than 0 and `NA` are analysed. An image stored flipped or with swapped axes
-#'   is reoriented. Matrices need a column for each voxel in the mask, or for
+#'   than 0 and `NA` are analysed. Values below a millionth of the largest are
+#'   rounding, and count as 0. An image on another grid is reoriented, or with a
+#'   message resampled by nearest neighbours. Matrices need a column for each voxel in the mask, or for
 #'   each voxel of its grid, and take their geometry from it. `NULL` takes
 #'   the intersection of the runs' own masks, or finds one.
 #' @param participants A data frame, or a CSV or TSV file, with a row for each
 #'   subject. Its columns go with the results, for [group_test()] and [tidy()].
-#'   It is joined by its `participant_id` or `subject` column, where `sub-01`,
-#'   `01` and `1` are one ID, and by `session` if it has one.
+#'   It is joined by ID: see [neuroica-pairing].
 #' @param tr The repetition time in seconds, for all runs or for each. `NULL`
 #'   takes it from the JSON sidecar, or else from the header. Filtering does
 #'   not trust a header's 1 s, which is often a placeholder.

@@ -158,7 +158,7 @@ as_labels <- function(values, name) {
     intersect(as_text(levels(values)), levels)
   } else {
     # The first level is a model's reference, so no locale may choose it.
-    levels[order(fold_case(enc2utf8(levels)), method = "radix")]
+    sort_text(enc2utf8(levels))
   }
   folded <- normalise_text(
     levels,

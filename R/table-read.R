@@ -1,3 +1,48 @@
+#' Tables and motion files
+#'
+#' How files of participants, events, confounds and motion are read.
+#'
+#' @section Tables:
+#' Files are UTF-8, with tabs, commas or semicolons between cells. Each column's
+#' type is settled by its own cells. The decimal mark is a point, or with
+#' semicolons also a comma. Numbers that could be read in two ways, such as
+#' `1,010` beside `990`, stay text, and are an error only if the column is used.
+#'
+#' Blanks, `n/a`, `NA`, `n.a.`, `<NA>`, `#N/A`, `NaN`, `null`, `#NULL!` and `.`
+#' are missing, in capitals or not, and also in data frames. In an events
+#' table's `trial_type` only `n/a` and blanks are. Levels are sorted without
+#' regard to case or locale.
+#'
+#' @section Confounds:
+#' fMRIPrep's old and new column names both work, and `n/a` in the first row of
+#' a difference is 0. `"acompcor"` takes the components of the combined mask.
+#' fMRIPrep 20.2 numbers three masks' components in one series, so its tables
+#' need their JSON file beside them.
+#'
+#' @section Motion files:
+#' A motion file with no header serves as a confounds table. Its name tells its
+#' layout, and lines that start with `#` are comments.
+#'
+#' | Name | Tool | Columns |
+#' |---|---|---|
+#' | `rp_*` | SPM | x, y, z in mm, then rotations in radians |
+#' | `*.par` | FSL | Rotations in radians, then x, y, z in mm |
+#' | `MotionCorrection/*_mc.par` | HCP | x, y, z in mm, then degrees |
+#' | `Movement_Regressors.txt`, `*_dt.txt` | HCP | Those, and their changes |
+#' | `*.1D` | AFNI, C-PAC | Roll, pitch, yaw, dS, dL, dP; or `-dfile`'s nine |
+#'
+#' The columns become `trans_x` to `rot_z`, in mm and radians, with the tool's
+#' own signs. A `*_mc.par` in another folder is FSL's or the HCP's, whichever
+#' its values allow. Six columns of unknown layout serve for `"motion6"` and
+#' `"motion24"`, but give no framewise displacement and no column by name.
+#'
+#' A file is refused if, in the layout of its name, the head turns by over a
+#' radian, or rotations (at 50 mm) and translations differ over 20-fold in their
+#' median step. Named columns with such values are regressed out, but give no
+#' displacement: add a `framewise_displacement` column.
+#' @name neuroica-tables
+NULL
+
 # Tables of participants, events and confounds, from a data frame or a file.
 
 # Columns whose names match `literal`, in any case, stay text, and only "n/a"

@@ -30,7 +30,10 @@ run_events <- function(events, series, ends) {
     check_events(own, labels[i], i, ends[i])
   })
   # Checked together, as a slip may be in one run's file alone.
-  levels <- condition_levels(unlist(lapply(tables, \(table) table$condition)))
+  levels <- levels(as_labels(
+    c(character(), unlist(lapply(tables, \(table) table$condition))),
+    "trial_type"
+  ))
   if (length(levels) == 0) {
     abort_input("{.arg events} holds no event.")
   }
@@ -40,12 +43,11 @@ run_events <- function(events, series, ends) {
   })
 }
 
-condition_levels <- function(labels) {
-  levels(as_variable(factor(labels), "trial_type"))
-}
+# "NA" may name a condition, so this column is read as it is written.
+condition_column <- "^trial.?type$"
 
 read_events <- function(input, label) {
-  table <- as_table(input, label)
+  table <- as_table(input, label, literal = condition_column)
   names(table) <- fold_case(names(table))
   table
 }
@@ -95,13 +97,13 @@ own_events <- function(table, run, label) {
 check_events <- function(table, label, number, seconds) {
   numbers <- \(name) as_numbers(table_column(table, name, label), name)
   events <- new_table(onset = numbers("onset"), duration = numbers("duration"))
-  kinds <- grep("^trial.?type$", names(table), value = TRUE)
+  kinds <- grep(condition_column, names(table), value = TRUE)
   events$condition <- if (length(kinds) > 0) {
     as_id(table_column(table, kinds[1], label))
   } else {
     rep("task", nrow(events))
   }
-  kept <- !events$condition %in% c(NA, "", "n/a")
+  kept <- !is.na(events$condition)
   bad <- which(
     kept & !(is.finite(events$onset + events$duration) & events$duration >= 0)
   )

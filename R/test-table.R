@@ -8,7 +8,9 @@ test_table <- function(input, data) {
 
 data_rows <- function(data, input) {
   result <- input$result
-  ids <- if (!isTRUE(result$numbered)) input$ids
+  # FSL's names for its subjects, unlike our numbers, are nobody else's IDs.
+  has_ids <- !isTRUE(result$numbered) || any(grepl("^subject0", with_id_names(data)[["subject"]]))
+  ids <- if (has_ids) input$ids
   unit <- rep_len(
     seq_len(NROW(result$subjects %||% seq_len(input$n_rows))),
     input$n_rows
@@ -43,7 +45,7 @@ data_rows <- function(data, input) {
     )
   } else {
     excluded <- excluded_numbers(result$runs, result$excluded)
-    rows_for_numbered(data, max(unit), paths, "data", excluded, keep_ids = TRUE)
+    rows_for_numbered(data, result$subjects$subject, paths, "data", excluded)
   }
   take_columns(data[unit, , drop = FALSE], TRUE)
 }

@@ -34,11 +34,12 @@ bands <- list(
 pool_size <- 1500
 groups <- data.frame(group = rep(c("a", "b"), each = 20))
 
+# A dual regression of some of the pool's subjects.
 subjects_of <- function(pool, rows) {
   for (field in c("subjects", "runs", "amplitude", "error_factors")) {
     pool[[field]] <- pool[[field]][rows, , drop = FALSE]
   }
-  for (field in c("time_courses", "maps", "moments")) {
+  for (field in c("time_courses", "timelines", "maps", "moments")) {
     pool[[field]] <- pool[[field]][rows]
   }
   pool

@@ -29,28 +29,29 @@ fmri_study(
 \itemize{
 \item paths of 4-D NIfTI-1, NIfTI-2 or Analyze images, gzipped or not;
 \item paths of CIFTI-2 dense or parcellated series, which need xml2;
-\item paths of 3-D images, which form one run in the order given;
+\item paths of 3-D images, which form a run for each scan, in the order
+given. Numbered files that are sorted as text, with \code{vol10} before \code{vol2},
+are put in the order of their numbers;
 \item a time by voxels matrix or data frame, a \code{niftiImage}, or a 4-D array;
 \item a list of these;
 \item a data frame with the columns \code{path} and \code{subject}, and optionally
-\code{session}, \code{task}, \code{run}, and the paths of each run's \code{confounds}, brain
+other entities such as \code{session}, and the paths of each run's \code{confounds}, brain
 \code{mask} and \code{sidecar}, as from \code{\link[=find_runs]{find_runs()}}.
 }
 
-Names are subject IDs, and may repeat. Without names, IDs come from
-file names such as \verb{sub-01_ses-2_bold.nii.gz}, or else each run is a
-subject, numbered in order.}
+Names are subject IDs, and may repeat. Without names, IDs come from the
+paths: see \link{neuroica-pairing}.}
 
 \item{mask}{A path, a \code{niftiImage}, or an array or vector, whose voxels other
-than 0 and \code{NA} are analysed. An image stored flipped or with swapped axes
-is reoriented. Matrices need a column for each voxel in the mask, or for
+than 0 and \code{NA} are analysed. Values below a millionth of the largest are
+rounding, and count as 0. An image on another grid is reoriented, or with a
+message resampled by nearest neighbours. Matrices need a column for each voxel in the mask, or for
 each voxel of its grid, and take their geometry from it. \code{NULL} takes
 the intersection of the runs' own masks, or finds one.}
 
 \item{participants}{A data frame, or a CSV or TSV file, with a row for each
 subject. Its columns go with the results, for \code{\link[=group_test]{group_test()}} and \code{\link[=tidy]{tidy()}}.
-It is joined by its \code{participant_id} or \code{subject} column, where \code{sub-01},
-\code{01} and \code{1} are one ID, and by \code{session} if it has one.}
+It is joined by ID: see \link{neuroica-pairing}.}
 
 \item{tr}{The repetition time in seconds, for all runs or for each. \code{NULL}
 takes it from the JSON sidecar, or else from the header. Filtering does
@@ -114,10 +115,16 @@ the participants' columns.\tabular{ll}{
 }
 
 
-fMRIPrep's old and new column names both work, and \code{n/a} in the first row of
-a difference is 0. A motion file of six bare columns serves as a table too.
-For the framewise displacement its name must tell its layout: \verb{*.par} (FSL),
-\verb{rp_*} (SPM) or \verb{*.1D} (AFNI).
+\link{neuroica-tables} says how confounds tables and motion files are read.
+}
+
+\section{Time}{
+
+A run's first volume is at its sidecar's \code{StartTime}, else at its header's
+\code{toffset} or \code{SeriesStart}, and else at 0 s. The volumes that XCP-D flags in
+\verb{*_outliers.tsv} are censored, whether it left them out or interpolated them,
+and keep their places in time. A run from \code{\link[=write_runs]{write_runs()}} brings back all that
+was removed from it.
 }
 
 \section{Data in other functions}{
@@ -151,7 +158,8 @@ may share a cache. Nothing is evicted; its \code{.run} files are safe to delete.
 
 \code{\link[=saveRDS]{saveRDS()}} keeps a study's paths, not the decoded values. They are read
 again when first needed, and a file whose content has changed is an error.
-See also \link{neuroica-clusters}.
+If the project's folder has moved, work in the new one, where its files and
+its cache are then found. See also \link{neuroica-clusters}.
 }
 
 \examples{

@@ -96,10 +96,11 @@ cifti_sample <- function() {
     BrainStructure="CIFTI_STRUCTURE_BRAIN_STEM">
     <VoxelIndicesIJK>0 0 0 1 1 0</VoxelIndicesIJK></BrainModel>
     </MatrixIndicesMap>'
-  header <- asNamespace("neuroica")$cifti_header_bytes(
-    list(dim = 5, cifti = xml),
+  package <- asNamespace("neuroica")
+  header <- package$cifti_header_bytes(
+    package$cifti_grid(xml2::read_xml(xml), 5),
     1:6,
-    2
+    list(tr = 2, start = 0)
   )
   c(header, writeBin(sin((1:30)^2), raw(), 4))
 }

@@ -131,7 +131,7 @@ test_that("on a full disk each writer fails cleanly, and old files survive", {
     )
   )
   outcomes <- system(command, intern = TRUE, ignore.stderr = TRUE)
-  expect_identical(outcomes, rep("neuroica_error", 5))
+  expect_identical(outcomes, rep("neuroica_write_error", 5))
   expect_identical(tools::md5sum(file.path(folder, all_files(folder))), before)
 })
 

@@ -56,7 +56,8 @@ test_that("dense series go through the whole pipeline", {
     1e-7
   )
   courses <- \(x, maps) {
-    time_courses(dual_regression(file(x, ".dtseries"), maps))[[1]]
+    run <- fmri_study(file(x, ".dtseries"), drop = 2, high_pass = 0.05)
+    time_courses(dual_regression(run, maps, weighted = FALSE))[[1]]
   }
   expect_close(courses("flipped", path), courses("run", networks), 1e-5)
   expect_close(courses("flipped", networks), courses("run", networks), 1e-5)
@@ -151,7 +152,8 @@ test_that("XML that the parser only warns of is refused", {
   parcels <- '<MatrixIndicesMap AppliesToMatrixDimension="1"
     IndicesMapToDataType="CIFTI_INDEX_TYPE_PARCELS"><Parcel Name="a"/>
     </MatrixIndicesMap>'
-  bytes <- c(cifti_header_bytes(list(dim = 1, cifti = parcels), "a"), raw(4))
+  grid <- cifti_grid(xml2::read_xml(parcels), 1)
+  bytes <- c(cifti_header_bytes(grid, "a"), raw(4))
   path <- tempfile(fileext = ".pscalar.nii")
   writeBin(bytes, path)
   expect_identical(read_image(path), matrix(0))

@@ -32,8 +32,8 @@ test_that("a run's moments are those of its projection", {
     high_pass = 0.02
   )
   subjects <- dual_regression(study, maps)
-  kept <- kept_volumes(subjects)[[1]]
-  basis <- qr.Q(qr(nuisance_basis(subjects$cleanings[[1]])))
+  kept <- kept_volumes(subjects$timelines[[1]])
+  basis <- nuisance_basis(subjects$timelines[[1]])
   projection <- diag(length(kept)) - tcrossprod(basis)
   decays <- lapply(autocorrelation_decays, `^`, abs(outer(kept, kept, `-`)))
   trace <- \(a, b) sum(diag(projection %*% a %*% projection %*% b))

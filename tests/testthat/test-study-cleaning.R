@@ -111,7 +111,7 @@ test_that("each strategy takes its columns from three fMRIPrep versions", {
         value = TRUE
       )
       study <- one_run(values, path, confounds = wanted)
-      expect_setequal(colnames(study$sources[[1]]$cleaning$confounds), columns)
+      expect_setequal(colnames(study$timelines[[1]]$confounds), columns)
       expect_cleaned(
         as.matrix(study),
         plain_cleaning(as_rows(values), table[columns], kept)
@@ -197,7 +197,7 @@ test_that("aCompCor follows its sidecar, and needs the cosines that are due", {
   )
   study <- one_run(test_run(n_time = 40), path, confounds = "aCompCor")
   expect_identical(
-    colnames(study$sources[[1]]$cleaning$confounds),
+    colnames(study$timelines[[1]]$confounds),
     names(compcor(1))[3:8]
   )
   expect_refusal(

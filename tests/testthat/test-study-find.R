@@ -149,5 +149,8 @@ test_that("the study reads the intersection of the runs' own masks", {
   )
   expect_identical(as.matrix(study, 2), as_rows(values)[, 31:100])
   runs$mask[2] <- write_nifti(array(1, c(6, 5, 3)))
+  study <- fmri_study(runs, rescale = FALSE)
+  expect_identical(as.matrix(study, 2), as_rows(values)[, 1:90])
+  RNifti::writeNifti(array(1, c(6, 5, 3)), runs$mask[2])
   expect_refusal(fmri_study(runs), "not on the grid")
 })

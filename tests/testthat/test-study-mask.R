@@ -48,7 +48,7 @@ test_that("a mask that does not fit is refused", {
   refuse(lopsided & FALSE, "empty")
   refuse(lopsided[-1, , ], "5 x 5 x 4")
   refuse(aperm(lopsided), "4 x 5 x 6")
-  refuse(nifti(lopsided + 0, test_affine * c(2, 1, 1, 1)), "mm away")
+  refuse(nifti(lopsided + 0, test_affine + 500 * outer(1:4 == 1, 1:4 == 4)), "do not overlap")
   refuse(RNifti::asNifti(lopsided + 0), "no orientation")
   refuse(path, "20 volumes")
   refuse(list(), "must be a path")
