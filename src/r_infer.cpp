@@ -1,6 +1,7 @@
 // Permutation tests. The lists come from R/test-model.R and R/test-shuffles.R.
 
-#include "infer/clusters.h"
+#include "infer/graph.h"
+#include "infer/lattice.h"
 #include "infer/permutation_test.h"
 #include "infer/symmetry.h"
 #include "r_convert.h"
@@ -33,21 +34,67 @@ Shuffler as_shuffler(const Rcpp::List& scheme) {
        r::as_random(scheme["seed"]).fork(as<size_t>(scheme["stream"]))});
 }
 
-Lattice as_lattice(const Rcpp::List& geometry) {
-  const Rcpp::IntegerVector dim = geometry["dim"];
-  return {{dim[0], dim[1], dim[2]},
-          r::as_indices(geometry["voxels"]),
-          as<int>(geometry["neighbours"])};
+bool has(const Rcpp::List& list, const char* name) {
+  return list.containsElementNamed(name) && Rf_isNull(list[name]) == FALSE;
 }
 
-Enhancement as_enhancement(const Rcpp::List& options, size_t n_voxels) {
+bool is_nonnegative(double x) { return std::isfinite(x) && x >= 0; }
+
+Exponents as_exponents(const Rcpp::List& geometry) {
+  Exponents exponents;
+  if (has(geometry, "E")) exponents.extent = geometry["E"];
+  if (has(geometry, "H")) exponents.height = geometry["H"];
+  if (!is_nonnegative(exponents.extent) || !is_nonnegative(exponents.height))
+    Rcpp::stop("`E` and `H` must be finite and not negative.");
+  return exponents;
+}
+
+std::vector<std::array<Element, 2>> as_pairs(const Rcpp::IntegerMatrix& edges,
+                                             size_t n_elements) {
+  if (edges.ncol() != 2) Rcpp::stop("`edges` must have two columns.");
+  std::vector<std::array<Element, 2>> pairs(edges.nrow());
+  const int* next = edges.begin();
+  for (size_t side = 0; side < 2; ++side) {
+    for (std::array<Element, 2>& pair : pairs) {
+      const int number = *next++;
+      if (number < 1 || static_cast<size_t>(number) > n_elements)
+        Rcpp::stop("`edges` must hold numbers from 1 to %d.", n_elements);
+      pair[side] = number - 1;
+    }
+  }
+  return pairs;
+}
+
+// A graph has `edges` and `extents`, and a lattice `dim`, `voxels` and
+// `neighbours`. Either may have TFCE's exponents `E` and `H`.
+std::unique_ptr<Geometry> as_geometry(const Rcpp::List& geometry,
+                                      size_t n_elements) {
+  if (!has(geometry, "edges")) {
+    const Rcpp::IntegerVector dim = geometry["dim"];
+    return make_lattice(
+        {dim[0], dim[1], dim[2]}, r::as_indices(geometry["voxels"]),
+        as<int>(geometry["neighbours"]), as_exponents(geometry));
+  }
+  auto extents = has(geometry, "extents")
+                     ? as<std::vector<double>>(geometry["extents"])
+                     : std::vector<double>(n_elements, 1);
+  if (extents.size() != n_elements ||
+      !std::all_of(extents.begin(), extents.end(), is_nonnegative))
+    Rcpp::stop("`extents` must be %d finite numbers, none negative.",
+               n_elements);
+  return make_graph(as_pairs(geometry["edges"], n_elements), std::move(extents),
+                    as_exponents(geometry));
+}
+
+Enhancement as_enhancement(const Rcpp::List& options, size_t n_elements) {
   Enhancement result{
       r::as_choice<Method>(options["method"], {"tfce", "voxel", "cluster"}),
       as<bool>(options["both_tails"]),
-      n_voxels,
+      n_elements,
       {},
       as<double>(options["threshold"])};
-  if (result.method != Method::voxel) result.lattice = as_lattice(options);
+  if (result.method != Method::voxel)
+    result.geometry = as_geometry(options, n_elements);
   return result;
 }
 
@@ -97,5 +144,5 @@ Rcpp::NumericMatrix cpp_flipped_skewness(const Rcpp::List& engine,
 // [[Rcpp::export(rng = false)]]
 std::vector<int> cpp_label_clusters(const Rcpp::List& geometry,
                                     const std::vector<int>& signs) {
-  return label_clusters(as_lattice(geometry), signs);
+  return label_clusters(*as_geometry(geometry, signs.size()), signs);
 }

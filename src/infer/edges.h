@@ -1,45 +1,55 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
 #include <vector>
 
-#include "infer/lattice.h"
+#include "infer/clusters.h"
 
 namespace neuroica {
 
-// Two voxels that touch. Their clusters are one below the lower's height.
+// Two elements that touch. A falling threshold joins their clusters when it
+// reaches the lower of the two. A height is a statistic's magnitude.
 struct Edge {
-  float height;
-  float summit;  // the higher voxel's
-  std::array<std::uint32_t, 2> voxels;
+  float height;  // the lower element's
+  float summit;  // the higher element's
+  std::array<Element, 2> ends;
 };
 
-// The edges within one tail of a map, in bands of height. Bands are listed only
-// as far down as they are needed, and without the edges that a detour over
-// higher voxels makes idle. That leaves little more than one for each voxel.
+// The edges within one tail of a map, grouped into bands of height. Each kind
+// of Geometry lists them in its own way.
+//
+// Most sweeps stop early, so bands are listed only as far down as is asked for.
+// An edge may be left out if higher edges already connect its ends, as it can
+// then join nothing.
 class Edges {
  public:
-  // Bands count from 1. The top one has no upper end.
+  // Bands count from 1. The top one, from a statistic of about 4, has no upper
+  // end: few elements of a shuffled map lie there.
   static constexpr size_t kTop = 64;
-  static constexpr float kPerUnit = 16;
+  static constexpr float kBandsPerHeight = 16;
 
   static double lower_end(size_t band) {
-    return static_cast<double>(band - 1) / kPerUnit;
+    return static_cast<double>(band - 1) / kBandsPerHeight;
   }
 
-  explicit Edges(const Lattice& lattice);
+  virtual ~Edges() = default;
 
+  // The map must stay as it is while its edges are in use.
   void take_map(const float* map);
-  // Of the upper tail, 0, or the lower.
+  // The greatest height in the upper tail, 0, or in the lower, 1.
   float peak(size_t tail) const { return peaks_[tail]; }
-  // No band is listed yet.
+  // Selects the tail that the rest refer to. None of its bands is listed yet.
   void begin_tail(size_t tail);
 
   float peak() const { return peaks_[tail_]; }
-  size_t n_voxels(size_t band) const { return counts_[tail_][band]; }
+  // 0 for an element of the other tail.
+  float height(Element element) const {
+    return std::max(tail_ == 0 ? map_[element] : -map_[element], 0.0F);
+  }
+  // The summed extent of the band's elements.
+  virtual double extent(size_t band) const = 0;
 
   bool is_listed(size_t band) const { return band >= listed_; }
   void list_down_to(size_t band);
@@ -48,18 +58,34 @@ class Edges {
   // Puts a band's highest edge first.
   void sort(size_t band);
 
- private:
-  std::int8_t* lattice_bands() { return padded_bands_.data() + padding_; }
+ protected:
+  explicit Edges(size_t n_elements) : element_bands_(n_elements) {}
 
-  const Lattice& lattice_;
-  size_t padding_;
+  size_t tail() const { return tail_; }
+  // In the lower tail a band has its bits inverted, and so is negative.
+  const std::vector<std::int8_t>& element_bands() const {
+    return element_bands_;
+  }
+
+  // `band` is that of the lower end.
+  void add(size_t band, std::array<Element, 2> ends) {
+    const float a = std::abs(map_[ends[0]]);
+    const float b = std::abs(map_[ends[1]]);
+    bands_[band].emplace_back() = {a < b ? a : b, a > b ? a : b, ends};
+  }
+
+ private:
+  // Called once element_bands() are known, and once tail() is.
+  virtual void prepare_map() {}
+  virtual void prepare_tail() = 0;
+  // Adds the edges of these bands, which lie right below those listed so far.
+  virtual void list(Range bands) = 0;
+
   const float* map_ = nullptr;
   size_t tail_ = 0;
-  size_t listed_ = 0;
+  size_t listed_ = 0;  // the lowest band that is listed
   std::array<float, 2> peaks_{};
-  std::array<std::array<size_t, kTop + 1>, 2> counts_{};
-  std::vector<std::int8_t> voxel_bands_;
-  std::vector<std::int8_t> padded_bands_;  // below 1 outside the tail
+  std::vector<std::int8_t> element_bands_;
   std::array<std::vector<Edge>, kTop + 1> bands_;
   std::vector<Edge> spare_;
 };

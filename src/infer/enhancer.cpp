@@ -1,7 +1,7 @@
 #include "infer/enhancer.h"
 
-#include "infer/clusters.h"
 #include "infer/tfce.h"
+#include "simd/kernels.h"
 
 namespace neuroica {
 namespace {
@@ -16,7 +16,7 @@ class VoxelHeight final : public Enhancer {
   }
 
   std::vector<double> scores(const float* map) override {
-    std::vector<double> result(map, map + options_.n_voxels);
+    std::vector<double> result(map, map + options_.n_elements);
     if (options_.both_tails) {
       for (double& score : result) score = std::abs(score);
     }
@@ -28,11 +28,11 @@ class VoxelHeight final : public Enhancer {
 };
 
 // A cluster's mass is the sum of its statistics' excess over the threshold
-// (Bullmore et al. 1999).
+// (Bullmore et al. 1999), each weighted by its element's extent.
 class ClusterMass final : public Enhancer {
  public:
   explicit ClusterMass(const Enhancement& options)
-      : options_(options), clusters_(options.n_voxels) {}
+      : options_(options), clusters_(options.n_elements) {}
 
   double maximum(const float* map, size_t /*n*/, double floor) override {
     for_each_tail(map, [&] {
@@ -43,9 +43,9 @@ class ClusterMass final : public Enhancer {
   }
 
   std::vector<double> scores(const float* map) override {
-    std::vector<double> result(options_.n_voxels);
+    std::vector<double> result(options_.n_elements);
     for_each_tail(map, [&] {
-      for (const Clusters::Voxel i : members_) result[i] += mass_of(i);
+      for (const Element i : members_) result[i] += mass_of(i);
     });
     return result;
   }
@@ -62,31 +62,31 @@ class ClusterMass final : public Enhancer {
 
   void weigh_clusters(const float* map, float sign) {
     const auto threshold = static_cast<float>(options_.cluster_threshold);
+    const Geometry& geometry = *options_.geometry;
     members_.clear();
-    for (size_t i = 0, n = options_.n_voxels; i < n; ++i) {
+    for (size_t i = 0, n = options_.n_elements; i < n; ++i) {
       if (sign * map[i] > threshold)
-        members_.push_back(static_cast<Clusters::Voxel>(i));
+        members_.push_back(static_cast<Element>(i));
     }
-    masses_.assign(1 + find_clusters(*options_.lattice, members_, clusters_),
-                   0);
-    for (const Clusters::Voxel i : members_)
-      mass_of(i) += sign * map[i] - threshold;
+    masses_.assign(1 + geometry.find_clusters(members_, clusters_), 0);
+    for (const Element i : members_)
+      mass_of(i) += geometry.extent(i) * (sign * map[i] - threshold);
   }
 
-  double& mass_of(Clusters::Voxel voxel) {
-    return masses_[clusters_.tag(clusters_.root(voxel))];
+  double& mass_of(Element element) {
+    return masses_[clusters_.tag(clusters_.root(element))];
   }
 
   const Enhancement& options_;
   Clusters clusters_;
-  std::vector<Clusters::Voxel> members_;
+  std::vector<Element> members_;
   std::vector<double> masses_;  // by tag
 };
 
 }  // namespace
 
 std::unique_ptr<Enhancer> Enhancement::make_enhancer() const {
-  if (method == Method::tfce) return make_tfce(*lattice, both_tails);
+  if (method == Method::tfce) return make_tfce(*geometry, both_tails);
   if (method == Method::cluster) return std::make_unique<ClusterMass>(*this);
   return std::make_unique<VoxelHeight>(*this);
 }

@@ -4,19 +4,19 @@
 // whose maximum controls the family-wise error.
 
 #include <memory>
-#include <optional>
 
-#include "infer/lattice.h"
+#include "infer/geometry.h"
 
 namespace neuroica {
 
-// One thread's. The upper tail is scored, and with `both_tails` also the lower.
+// Each thread has its own. The upper tail is scored, and with `both_tails` also
+// the lower.
 class Enhancer {
  public:
   virtual ~Enhancer() = default;
 
   // The largest score, or `floor` if that is larger.
-  // `n` is all the voxels, except where Enhancement::is_local().
+  // The map has `n` values: all, or a piece if Enhancement::is_local().
   virtual double maximum(const float* map, size_t n, double floor) = 0;
   virtual std::vector<double> scores(const float* map) = 0;
 };
@@ -26,8 +26,8 @@ enum class Method { tfce, voxel, cluster };
 struct Enhancement {
   Method method;
   bool both_tails;
-  size_t n_voxels;
-  std::optional<Lattice> lattice;  // not for Method::voxel
+  size_t n_elements;
+  std::unique_ptr<Geometry> geometry;  // not for Method::voxel
   double cluster_threshold;
 
   // Whether a map can be scored a piece at a time.

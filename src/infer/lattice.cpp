@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
+
+#include "io/bounds.h"
 
 namespace neuroica {
 namespace {
@@ -16,7 +19,8 @@ Move difference(const Move& a, const Move& b) {
   return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
 }
 
-// Neighbours share a face, or also an edge, or also a corner: in that order.
+// The moves to the half of a cell's neighbours that come after it in memory:
+// first to those that share a face, then an edge, then a corner.
 std::vector<Move> forward_moves(int neighbours) {
   std::vector<Move> moves;
   for (int i = 14; i < 27; ++i)
@@ -28,23 +32,28 @@ std::vector<Move> forward_moves(int neighbours) {
   return moves;
 }
 
-}  // namespace
+// The way from a cell to one of its neighbours.
+struct Direction {
+  std::ptrdiff_t step;
+  // Paths to the same neighbour through one or two other cells. If those are
+  // high enough, the path joins the two and the direct edge is not needed. A
+  // path begins and ends in earlier directions, so that two edges are never
+  // both left out on account of each other.
+  std::vector<simd::Detour> detours;
+};
 
-Lattice::Lattice(const std::array<int, 3>& dim, const Voxels& voxels,
-                 int neighbours)
-    : Bounds(dim, voxels, 1), voxel_at(n_cells(), kOutside) {
-  for (std::uint32_t i = 0; i < cells.size(); ++i) voxel_at[cells[i]] = i;
-
-  const auto row = static_cast<std::ptrdiff_t>(sizes[0]);
-  const auto slice = static_cast<std::ptrdiff_t>(sizes[0] * sizes[1]);
+std::vector<Direction> forward_directions(const Bounds& box, int neighbours) {
+  const auto row = static_cast<std::ptrdiff_t>(box.sizes[0]);
+  const auto slice = static_cast<std::ptrdiff_t>(box.sizes[0] * box.sizes[1]);
   const auto offset = [&](const Move& move) {
     return move[0] + row * move[1] + slice * move[2];
   };
+  std::vector<Direction> directions;
   std::vector<Move> earlier;
   for (const Move& move : forward_moves(neighbours)) {
     Direction direction{offset(move), {}};
     for (const Move& side : earlier) {
-      // Round a triangle, or round a parallelogram.
+      // The other two sides of a triangle, or three of a parallelogram.
       const Move rest = difference(move, side);
       if (std::find(earlier.begin(), earlier.end(), rest) != earlier.end()) {
         direction.detours.push_back({offset(side), offset(side)});
@@ -56,6 +65,140 @@ Lattice::Lattice(const std::array<int, 3>& dim, const Voxels& voxels,
     directions.push_back(direction);
     earlier.insert(earlier.end(), {move, difference({}, move)});
   }
+  return directions;
+}
+
+// The voxels in their bounding box, where a neighbour is a fixed step away. A
+// margin gives every voxel all its neighbours' cells.
+struct Lattice final : Geometry {
+  static constexpr Element kOutside = ~Element{0};
+
+  Lattice(const std::array<int, 3>& dim, const Voxels& voxels, int neighbours,
+          Exponents exponents)
+      : Geometry(voxels.size(), {}, exponents),
+        box(dim, voxels, 1),
+        directions(forward_directions(box, neighbours)),
+        voxel_at(box.n_cells(), kOutside) {
+    for (Element i = 0; i < size(); ++i) voxel_at[box.cells[i]] = i;
+  }
+
+  std::unique_ptr<Edges> make_edges() const override;
+
+  size_t find_clusters(const std::vector<Element>& members,
+                       Clusters& clusters) const override {
+    return clusters.find(members, [this](Element voxel, auto visit) {
+      for (const Direction& direction : directions) {
+        const Element before = voxel_at[box.cells[voxel] - direction.step];
+        if (before != kOutside) visit(before);
+      }
+    });
+  }
+
+  Bounds box;
+  std::vector<Direction> directions;
+  std::vector<Element> voxel_at;  // each cell, or kOutside
+};
+
+// Lays the voxels' bands out in the box, a byte for each cell, so that vector
+// instructions compare many neighbours at once. Leaving out the edges that have
+// a detour keeps little more than one for each voxel.
+class LatticeEdges final : public Edges {
+ public:
+  // A detour reaches at most three slices from its cell.
+  explicit LatticeEdges(const Lattice& lattice)
+      : Edges(lattice.size()),
+        lattice_(lattice),
+        padding_(3 * lattice.box.sizes[0] * lattice.box.sizes[1] +
+                 simd::kEdgeGroup),
+        padded_bands_(round_up(lattice.box.n_cells() + 2 * padding_, 8)) {}
+
+  double extent(size_t band) const override { return counts_[tail()][band]; }
+
+ private:
+  std::int8_t* cell_bands() { return padded_bands_.data() + padding_; }
+
+  void prepare_map() override {
+    // With several counters for a band, one's update need not wait for the
+    // last.
+    constexpr size_t kWays = 4;
+    std::array<std::array<std::uint32_t, 256>, kWays> counts{};
+    const size_t n = lattice_.size();
+    const std::int8_t* from = element_bands().data();
+    const std::uint32_t* cells = lattice_.box.cells.data();
+    std::int8_t* to = cell_bands();
+    const auto place = [&](size_t i, size_t way) {
+      const std::int8_t band = from[i];
+      to[cells[i]] = band;
+      ++counts[way][static_cast<std::uint8_t>(band)];
+    };
+    for (size_t i = 0; i + kWays <= n; i += kWays) {
+#pragma GCC unroll 4
+      for (size_t way = 0; way < kWays; ++way) place(i + way, way);
+    }
+    for (size_t i = n / kWays * kWays; i < n; ++i) place(i, 0);
+    positive_tail_ = 0;
+    counts_ = {};
+    for (const auto& way : counts) {
+      for (size_t band = 1; band <= kTop; ++band) {
+        counts_[0][band] += way[band];
+        counts_[1][band] += way[255 - band];
+      }
+    }
+  }
+
+  // Inverting every bit swaps the tails. Cells without a voxel alternate
+  // between 0 and -1, so they are in neither.
+  void prepare_tail() override {
+    if (std::exchange(positive_tail_, tail()) == tail()) return;
+    std::int8_t* const end = padded_bands_.data() + padded_bands_.size();
+    for (std::int8_t* at = padded_bands_.data(); at != end; at += 8) {
+      std::uint64_t bands = 0;
+      std::memcpy(&bands, at, 8);
+      bands = ~bands;
+      std::memcpy(at, &bands, 8);
+    }
+  }
+
+  void list(Range wanted) override {
+    constexpr size_t kBlock = 32 * simd::kEdgeGroup;
+    std::array<std::uint32_t, kBlock + 1> found;
+    const Range all{0, round_up(lattice_.box.n_cells(), simd::kEdgeGroup)};
+    for (size_t index = 0; index < all.n_blocks(kBlock); ++index) {
+      const Range block = all.block(index, kBlock);
+      const std::int8_t* bands = cell_bands() + block.begin;
+      const Element* voxels = &lattice_.voxel_at[block.begin];
+      for (const auto& [step, detours] : lattice_.directions) {
+        const size_t n = simd::kernels().find_edges(
+            {bands, block.size(), step, detours.data(), detours.size(),
+             static_cast<std::int8_t>(wanted.begin),
+             static_cast<std::int8_t>(wanted.end)},
+            found.data());
+        for (size_t i = 0; i < n; ++i) {
+          const std::uint32_t at = found[i];
+          add(static_cast<std::uint8_t>(std::min(bands[at], bands[at + step])),
+              {voxels[at], voxels[at + step]});
+        }
+      }
+    }
+  }
+
+  const Lattice& lattice_;
+  size_t padding_;
+  std::vector<std::int8_t> padded_bands_;
+  size_t positive_tail_ = 0;  // the one whose bands are above 0 there
+  std::array<std::array<std::uint32_t, kTop + 1>, 2> counts_{};
+};
+
+std::unique_ptr<Edges> Lattice::make_edges() const {
+  return std::make_unique<LatticeEdges>(*this);
+}
+
+}  // namespace
+
+std::unique_ptr<Geometry> make_lattice(const std::array<int, 3>& dim,
+                                       const Voxels& voxels, int neighbours,
+                                       Exponents exponents) {
+  return std::make_unique<Lattice>(dim, voxels, neighbours, exponents);
 }
 
 }  // namespace neuroica

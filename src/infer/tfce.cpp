@@ -1,46 +1,145 @@
 #include "infer/tfce.h"
 
-#include "infer/clusters.h"
-#include "infer/edges.h"
+#include <limits>
+
+// The integral of h^H from 0 to a height is here called the height's level, and
+// a cluster's extent^E its rate. While a cluster stays as it is, each of its
+// elements gains the rate times the fall in the threshold's level.
 
 namespace neuroica {
 namespace {
 
-// The integral of h^2 from 0.
-double area_below(double height) {
-  return height * height * height * (1.0 / 3);
-}
-
-// Merges are numbered from 1. Number 0 stands for any voxel that is alone.
+// Two clusters becoming one. Merges are numbered from 1, and number 0 stands
+// for any element that is still alone.
 struct Merge {
-  std::uint32_t size;
+  std::uint32_t size;                  // the number of elements
   std::array<std::uint32_t, 2> parts;  // each side's last merge
   std::uint32_t edge;                  // its place in its band
 };
 
-// After a merge all a cluster's voxels gain the same: the root of its size for
-// each unit of area that the threshold passes.
+// A cluster's best score as the threshold falls, if it merges no more.
 struct Growth {
-  double last;  // its best voxel's score at 0, if it grows no more
+  double last;  // at a threshold of 0
   double rate;
 
-  double at(double area) const { return last - rate * area; }
+  double at(double level) const { return last - rate * level; }
 };
 
-// Lowers a threshold through each tail, joining clusters along edges as
-// Kruskal's algorithm does.
+// Tfce is compiled for two ways to measure clusters. This is the usual case,
+// extents of 1 with E = 0.5 and H = 2, which needs no data about the elements:
+// of those that are alone, the highest has the best score.
+class CountedMeasure {
+ public:
+  static bool suits(const Geometry& geometry) {
+    return geometry.is_unweighted() && geometry.exponents().extent == 0.5 &&
+           geometry.exponents().height == 2;
+  }
+
+  explicit CountedMeasure(const Geometry& /*geometry*/) {}
+
+  static double level(double height) {
+    return height * height * height * (1.0 / 3);
+  }
+  static double rate(double extent) { return std::sqrt(extent); }
+  static double own_rate(Element /*element*/) { return 1; }
+  static double least_rate() { return 1; }
+
+  void begin_tail(const Edges& edges) { peak_ = level(edges.peak()); }
+
+  // The best score at a level that any element, or either end of an edge, would
+  // have on its own.
+  double best_alone(double at) const { return peak_ - at; }
+  static double best_alone(const Edge& edge, double at) {
+    return level(edge.summit) - at;
+  }
+
+  // The extent of the cluster that merge `number` makes. Called in their order.
+  static double merged_extent(size_t /*number*/, const Merge& merge,
+                              const Edge& /*edge*/) {
+    return merge.size;
+  }
+
+ private:
+  double peak_ = 0;
+};
+
+// The same for any extents and exponents. A large element may now outscore a
+// higher one, so each has a growth of its own.
+class WeightedMeasure {
+ public:
+  explicit WeightedMeasure(const Geometry& geometry)
+      : geometry_(geometry),
+        exponents_(geometry.exponents()),
+        alone_(geometry.size()),
+        extents_(geometry.size() + 1) {
+    for (Element i = 0; i < alone_.size(); ++i) {
+      alone_[i].rate = rate(geometry.extent(i));
+      least_rate_ = std::min(least_rate_, alone_[i].rate);
+    }
+  }
+
+  double level(double height) const {
+    return power(height, exponents_.height + 1) / (exponents_.height + 1);
+  }
+  double rate(double extent) const { return power(extent, exponents_.extent); }
+  double own_rate(Element element) const { return alone_[element].rate; }
+  double least_rate() const { return least_rate_; }
+
+  void begin_tail(const Edges& edges) {
+    for (Element i = 0; i < alone_.size(); ++i)
+      alone_[i].last = alone_[i].rate * level(edges.height(i));
+  }
+
+  double best_alone(double at) const {
+    double best = 0;
+    for (const Growth& growth : alone_) best = std::max(best, growth.at(at));
+    return best;
+  }
+  double best_alone(const Edge& edge, double at) const {
+    return std::max(alone_[edge.ends[0]].at(at), alone_[edge.ends[1]].at(at));
+  }
+
+  double merged_extent(size_t number, const Merge& merge, const Edge& edge) {
+    const auto extent = [&](size_t side) {
+      return merge.parts[side] == 0 ? geometry_.extent(edge.ends[side])
+                                    : extents_[merge.parts[side]];
+    };
+    return extents_[number] = extent(0) + extent(1);
+  }
+
+ private:
+  // std::pow() is slow, and the usual exponents do not need it.
+  static double power(double x, double exponent) {
+    if (exponent == 3) return x * x * x;
+    if (exponent == 4) return (x * x) * (x * x);
+    if (exponent == 1) return x;
+    return exponent == 0.5 ? std::sqrt(x) : std::pow(x, exponent);
+  }
+
+  const Geometry& geometry_;
+  Exponents exponents_;
+  std::vector<Growth> alone_;    // by element
+  std::vector<double> extents_;  // by merge
+  double least_rate_ = std::numeric_limits<double>::infinity();
+};
+
+// Sweeps a threshold down through each tail, joining clusters along the edges
+// that it passes, as Kruskal's algorithm does.
+template <typename Measure>
 class Tfce final : public Enhancer {
  public:
-  Tfce(const Lattice& lattice, bool both_tails)
-      : n_voxels_(lattice.cells.size()),
+  Tfce(const Geometry& geometry, bool both_tails)
+      : n_elements_(geometry.size()),
         both_tails_(both_tails),
-        edges_(lattice),
-        clusters_(n_voxels_),
-        merges_(n_voxels_ + 1, {1, {}, {}}),
-        growths_(n_voxels_ + 1) {}
+        measure_(geometry),
+        edges_(geometry.make_edges()),
+        clusters_(n_elements_),
+        merges_(n_elements_ + 1, {1, {}, {}}),
+        growths_(n_elements_ + 1) {}
 
-  // With many maps in a family, few pass the floor. So a tail is swept exactly
-  // only if a quicker sweep, which can only overrate it, passes.
+  // The floor is the largest score of the family's other maps, which few maps
+  // pass. So a tail is first screened by a quicker sweep that can only overrate
+  // it, and is swept exactly only if that passes.
   double maximum(const float* map, size_t /*n*/, double floor) override {
     const bool follows_other_maps = floor > 0;
     for_each_tail(map, [&] {
@@ -51,72 +150,87 @@ class Tfce final : public Enhancer {
   }
 
   std::vector<double> scores(const float* map) override {
-    std::vector<double> result(n_voxels_);
-    for (size_t i = 0; i < n_voxels_; ++i) {
-      if (both_tails_ || map[i] > 0) result[i] = area_below(std::abs(map[i]));
+    std::vector<double> result(n_elements_);
+    for (Element i = 0; i < n_elements_; ++i) {
+      if (both_tails_ || map[i] > 0)
+        result[i] = measure_.own_rate(i) * measure_.level(std::abs(map[i]));
     }
     for_each_tail(map, [&] { add_cluster_gains(result); });
     return result;
   }
 
  private:
-  using Gains = std::array<double, Edges::kTop + 1>;
+  using ByBand = std::array<double, Edges::kTop + 1>;
 
   template <typename Visit>
   void for_each_tail(const float* map, Visit visit) {
-    edges_.take_map(map);
-    // The higher peak more likely wins, and then the other tail ends sooner.
-    const size_t first = both_tails_ && edges_.peak(1) > edges_.peak(0) ? 1 : 0;
-    edges_.begin_tail(first);
+    edges_->take_map(map);
+    // The tail with the higher peak more likely holds the maximum. Taking it
+    // first raises the floor, so that the other's sweep ends sooner.
+    const size_t first =
+        both_tails_ && edges_->peak(1) > edges_->peak(0) ? 1 : 0;
+    begin_tail(first);
     visit();
     if (!both_tails_) return;
-    edges_.begin_tail(1 - first);
+    begin_tail(1 - first);
     visit();
   }
 
-  // The tail's largest score, or `floor` as soon as no voxel can pass that.
-  // If `rounded`, an edge counts as high as its band's top, which needs no
-  // sorting, and the sweep also stops once a voxel does pass.
-  double sweep(double floor, bool rounded) {
-    const Gains most = most_to_gain();
+  void begin_tail(size_t tail) {
+    edges_->begin_tail(tail);
+    measure_.begin_tail(*edges_);
+  }
+
+  // The tail's largest score, or `floor` as soon as no element can pass that.
+  // When `screening`, an edge counts as high as its band's top, which needs no
+  // sorting, and the sweep also stops once an element does pass.
+  double sweep(double floor, bool screening) {
+    const ByBand most = most_to_gain();
     begin_sweep();
     double best = best_at(Edges::lower_end(Edges::kTop));
     for (size_t band = Edges::kTop; band > 0; --band) {
-      if (!edges_.is_listed(band)) {
+      if (!edges_->is_listed(band)) {
         best = best_at(Edges::lower_end(std::min(band + 1, Edges::kTop)));
-        edges_.list_down_to(likely_end(most, band, floor - best));
+        edges_->list_down_to(likely_end(most, band, floor - best));
       }
-      descend(band, rounded && band < Edges::kTop);
+      descend(band, screening && band < Edges::kTop);
+      // `best` only rises, so it is brought up to date only when its old value
+      // would end the sweep.
       if (band > 1 && best + most[band] >= floor) continue;
       best = best_at(Edges::lower_end(band));
       if (best + most[band] < floor) return floor;
-      if (rounded && best > floor) break;
+      if (screening && best > floor) break;
     }
     return best;
   }
 
-  // Adds what voxels gain beyond their own area: a sum over the merges that
-  // follow. It has no differences of scores, so a huge voxel spoils no other.
+  // Adds what elements gain by being in clusters, over what they would score
+  // alone. It is summed upwards from the last merge. Subtracting running totals
+  // instead would let one huge statistic round its neighbours' scores away.
   void add_cluster_gains(std::vector<double>& scores) {
     begin_sweep();
-    edges_.list_down_to(1);
+    edges_->list_down_to(1);
     std::vector<const Edge*> edges(1);
     for (size_t band = Edges::kTop; band > 0; --band) {
       descend(band, false);
       for (size_t i = edges.size(); i <= n_merges_; ++i)
-        edges.push_back(&edges_.in(band)[merges_[i].edge]);
+        edges.push_back(&edges_->in(band)[merges_[i].edge]);
     }
+    // Gains are carried as those over an element of the least extent.
+    const double least = measure_.least_rate();
     std::vector<double> later_gains(n_merges_ + 1);
-    std::vector<double> end_areas(n_merges_ + 1);
+    std::vector<double> end_levels(n_merges_ + 1);
     for (size_t i = n_merges_; i > 0; --i) {
       const Merge& merge = merges_[i];
-      const double area = area_below(edges[i]->height);
+      const double level = measure_.level(edges[i]->height);
       const double gain =
-          later_gains[i] + (growths_[i].rate - 1) * (area - end_areas[i]);
+          later_gains[i] + (growths_[i].rate - least) * (level - end_levels[i]);
       for (size_t side = 0; side < 2; ++side) {
-        if (merge.parts[side] == 0) scores[edges[i]->voxels[side]] += gain;
+        const Element end = edges[i]->ends[side];
+        if (merge.parts[side] == 0)
+          scores[end] += gain - (measure_.own_rate(end) - least) * level;
         later_gains[merge.parts[side]] = gain;
-        end_areas[merge.parts[side]] = area;
+        end_levels[merge.parts[side]] = level;
       }
     }
   }
@@ -126,22 +240,24 @@ class Tfce final : public Enhancer {
     n_merges_ = 0;
   }
 
-  // The scores follow in a loop of their own, where they hold up no lookup.
-  void descend(size_t band, bool rounded) {
-    if (!rounded) edges_.sort(band);
+  // Takes the threshold through a band. Its merges are scored in a second loop,
+  // so that the union-find's lookups need not wait for the arithmetic.
+  void descend(size_t band, bool rounded_up) {
+    if (!rounded_up) edges_->sort(band);
+    const std::vector<Edge>& edges = edges_->in(band);
     const size_t first = n_merges_ + 1;
-    join(edges_.in(band));
+    join(edges);
     const auto top =
-        static_cast<float>(rounded ? Edges::lower_end(band + 1) : 0);
+        static_cast<float>(rounded_up ? Edges::lower_end(band + 1) : 0);
     for (size_t i = first; i <= n_merges_; ++i) {
       const Merge& merge = merges_[i];
-      const Edge& edge = edges_.in(band)[merge.edge];
-      const double area = area_below(std::max(edge.height, top));
-      const double best = std::max(std::max(growths_[merge.parts[0]].at(area),
-                                            growths_[merge.parts[1]].at(area)),
-                                   area_below(edge.summit) - area);
-      const double rate = std::sqrt(static_cast<double>(merge.size));
-      growths_[i] = {best + rate * area, rate};
+      const Edge& edge = edges[merge.edge];
+      const double level = measure_.level(std::max(edge.height, top));
+      const double best = std::max(std::max(growths_[merge.parts[0]].at(level),
+                                            growths_[merge.parts[1]].at(level)),
+                                   measure_.best_alone(edge, level));
+      const double rate = measure_.rate(measure_.merged_extent(i, merge, edge));
+      growths_[i] = {best + rate * level, rate};
     }
   }
 
@@ -151,61 +267,67 @@ class Tfce final : public Enhancer {
     Merge* const merges = merges_.data();
     for (std::uint32_t i = 0, n = edges.size(); i < n; ++i) {
       const Edge edge = edges[i];
-      const Clusters::Voxel a = clusters_.root(edge.voxels[0]);
-      const Clusters::Voxel b = clusters_.root(edge.voxels[1]);
+      const Element a = clusters_.root(edge.ends[0]);
+      const Element b = clusters_.root(edge.ends[1]);
       if (a == b) continue;
       const std::uint32_t size_a = merges[clusters_.tag(a)].size;
       const std::uint32_t size_b = merges[clusters_.tag(b)].size;
       merges[++n_merges] = {
           size_a + size_b, {clusters_.tag(a), clusters_.tag(b)}, i};
-      // The larger side keeps its root. A comparison would become a branch.
-      const Clusters::Voxel kept = a ^ ((a ^ b) & -((size_a - size_b) >> 31U));
+      // The larger side keeps its root, so that paths stay short. It is chosen
+      // by a mask, as a comparison would compile to an unpredictable branch.
+      const Element kept = a ^ ((a ^ b) & -((size_a - size_b) >> 31U));
       clusters_.attach(a ^ b ^ kept, kept);
-      clusters_.attach(edge.voxels[0], kept);
-      clusters_.attach(edge.voxels[1], kept);
+      clusters_.attach(edge.ends[0], kept);
+      clusters_.attach(edge.ends[1], kept);
       clusters_.set_tag(kept, n_merges);
     }
     n_merges_ = n_merges;
   }
 
-  // A growth that a later merge has overtaken gives less than that one.
+  // The best score so far, with the threshold at this height. Clusters that
+  // have since merged need not be left out: their successors score more. Two
+  // running maxima keep one comparison from waiting for the last.
   __attribute__((noinline)) double best_at(double height) const {
-    const double area = area_below(height);
-    double even = std::max(area_below(edges_.peak()) - area, 0.0);
-    double odd = growths_[n_merges_].at(area);
+    const double level = measure_.level(height);
+    double even = std::max(measure_.best_alone(level), 0.0);
+    double odd = growths_[n_merges_].at(level);
     for (size_t i = 0; i < n_merges_; i += 2) {
-      even = std::max(even, growths_[i].at(area));
-      odd = std::max(odd, growths_[i + 1].at(area));
+      even = std::max(even, growths_[i].at(level));
+      odd = std::max(odd, growths_[i + 1].at(level));
     }
     return std::max(even, odd);
   }
 
-  // What a voxel would gain below each band if all voxels were one cluster.
-  Gains most_to_gain() const {
-    Gains extents{};
+  // A bound on what any element can still gain below each band: its gain if all
+  // the elements above each threshold were one cluster.
+  ByBand most_to_gain() const {
+    ByBand extents{};
     double extent = 0;
     for (size_t band = Edges::kTop; band > 0; --band)
-      extents[band] = extent += static_cast<double>(edges_.n_voxels(band));
-    Gains most{};
+      extents[band] = extent += edges_->extent(band);
+    ByBand most{};
     for (size_t band = 1; band < Edges::kTop; ++band) {
       most[band + 1] =
-          most[band] +
-          std::sqrt(extents[band]) * (area_below(Edges::lower_end(band + 1)) -
-                                      area_below(Edges::lower_end(band)));
+          most[band] + measure_.rate(extents[band]) *
+                           (measure_.level(Edges::lower_end(band + 1)) -
+                            measure_.level(Edges::lower_end(band)));
     }
     return most;
   }
 
-  // A guess at the band that will end a sweep which is `room` below its floor.
-  // Each listing passes over the whole lattice, so it errs on the low side.
-  static size_t likely_end(const Gains& most, size_t band, double room) {
+  // A guess at the band where a sweep will end whose best score is `room` below
+  // the floor. It affects only speed. Each listing of a lattice's edges passes
+  // over all its cells, so the guess errs on the low side.
+  static size_t likely_end(const ByBand& most, size_t band, double room) {
     while (band > 1 && most[band] > 0.55 * room) --band;
     return band;
   }
 
-  size_t n_voxels_;
+  size_t n_elements_;
   bool both_tails_;
-  Edges edges_;
+  Measure measure_;
+  std::unique_ptr<Edges> edges_;
   Clusters clusters_;
   std::vector<Merge> merges_;
   std::vector<Growth> growths_;  // by merge
@@ -214,8 +336,10 @@ class Tfce final : public Enhancer {
 
 }  // namespace
 
-std::unique_ptr<Enhancer> make_tfce(const Lattice& lattice, bool both_tails) {
-  return std::make_unique<Tfce>(lattice, both_tails);
+std::unique_ptr<Enhancer> make_tfce(const Geometry& geometry, bool both_tails) {
+  if (CountedMeasure::suits(geometry))
+    return std::make_unique<Tfce<CountedMeasure>>(geometry, both_tails);
+  return std::make_unique<Tfce<WeightedMeasure>>(geometry, both_tails);
 }
 
 }  // namespace neuroica

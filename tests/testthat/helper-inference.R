@@ -40,13 +40,27 @@ cluster_sums <- function(inside, touch, values = inside) {
   sums
 }
 
-stepped_tfce <- function(map, touch, steps) {
-  step <- max(abs(map)) / steps
-  heights <- step * (seq_len(steps) - 0.5)
-  rowSums(sapply(heights, function(h) {
-    extent <- cluster_sums(map > h, touch) + cluster_sums(-map > h, touch)
-    sqrt(extent) * h^2 * step
-  }))
+# TFCE of a map's upper tail, with a step at each of its heights, which is exact.
+# `extent(inside)` gives the extent of each element's cluster, and 0 outside.
+stepped_tfce <- function(map, extent, e = 0.5, h = 2) {
+  heights <- sort(unique(c(0, map[map > 0])))
+  steps <- diff(heights^(h + 1)) / (h + 1)
+  scores <- 0 * map
+  for (i in seq_along(steps)) {
+    inside <- map >= heights[i + 1]
+    scores <- scores + inside * extent(inside)^e * steps[i]
+  }
+  scores
+}
+
+extent_among <- function(touch, extents = rep(1, nrow(touch))) {
+  \(inside) cluster_sums(inside, touch, extents)
+}
+
+# Along a line a cluster is a run.
+extent_on_line <- function(inside) {
+  runs <- rle(inside)
+  rep(runs$lengths * runs$values, runs$lengths)
 }
 
 # Rows are shuffles, the unshuffled data first, and columns the family.

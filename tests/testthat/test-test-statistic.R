@@ -151,7 +151,7 @@ test_that("a few large blocks are sites", {
   }
 })
 
-test_that("TFCE equals a finely stepped version, and mass a plain sum", {
+test_that("TFCE equals a stepped version, and mass a plain sum", {
   set.seed(8)
   mask <- array(runif(210) < 0.85, c(7, 6, 5))
   y <- smooth_noise(10, dim(mask))[, mask]
@@ -169,7 +169,8 @@ test_that("TFCE equals a finely stepped version, and mass a plain sum", {
       )
     }
     tfce <- score()
-    expect_close(tfce, stepped_tfce(t_map, touch, 2000), 2e-3)
+    stepped <- \(map) stepped_tfce(map, extent_among(touch))
+    expect_close(tfce, stepped(t_map) + stepped(-t_map), 1e-4)
     expect_equal(score(alternative = "less"), tfce * (t_map < 0))
     excess <- abs(t_map) - qt(0.9, 9)
     masses <- \(tail) cluster_sums(tail & excess > 0, touch, excess)
@@ -183,17 +184,10 @@ test_that("TFCE equals a finely stepped version, and mass a plain sum", {
 
 test_that("TFCE is exact for many voxels and for ties", {
   set.seed(9)
-  # Along a line a cluster is a run, and the integral is a sum over heights.
   y <- normals(8, 3000)[, c(1:3000, rep(1, 60))] +
     rep(c(0, 9), c(2900, 160) * 8)
   t_map <- statistics(y, ~1)
-  heights <- sort(unique(c(0, t_map[t_map > 0])))
-  expected <- 0
-  for (i in seq_along(heights)[-1]) {
-    runs <- rle(t_map >= heights[i])
-    extent <- rep(runs$lengths * runs$values, runs$lengths)
-    expected <- expected + sqrt(extent) * diff(heights[i - 1:0]^3) / 3
-  }
+  expected <- stepped_tfce(t_map, extent_on_line)
   found <- statistics(
     y,
     ~1,
@@ -209,13 +203,7 @@ test_that("TFCE orders close heights beside a huge one", {
   # Each column's t is its mean times the root of 7.
   means <- c(2 + stats::runif(800) / 500, 0, 3000)
   y <- outer(rep(c(-1, 1), 4), means, `+`)
-  heights <- sort(unique(means)) * sqrt(7)
-  expected <- 0
-  for (i in seq_along(heights)[-1]) {
-    runs <- rle(means * sqrt(7) >= heights[i])
-    extent <- rep(runs$lengths * runs$values, runs$lengths)
-    expected <- expected + sqrt(extent) * diff(heights[i - 1:0]^3) / 3
-  }
+  expected <- stepped_tfce(means * sqrt(7), extent_on_line)
   found <- statistics(y, ~1, mask = all_voxels(802, 1, 1), what = "score")
   expect_close(diff(found[1:800]), diff(expected[1:800]), 1e-3)
 })
@@ -234,14 +222,9 @@ test_that("TFCE is exact on smooth, noisy and tied maps, for any neighbours", {
   )
   for (y in maps) {
     t_map <- statistics(y, ~1)
-    heights <- sort(unique(c(0, t_map[t_map > 0])))
     for (axes in 1:3) {
       touch <- distances^2 < axes + 0.5
-      expected <- 0
-      for (i in seq_along(heights)[-1]) {
-        extent <- cluster_sums(t_map >= heights[i], touch, 1 + 0 * t_map)
-        expected <- expected + sqrt(extent) * diff(heights[i - 1:0]^3) / 3
-      }
+      expected <- stepped_tfce(t_map, extent_among(touch))
       found <- statistics(
         y,
         ~1,
