@@ -17,6 +17,20 @@ constexpr double kLeastMean = 2.5;
 constexpr double kLeastSd = 0.8;
 constexpr double kLeastShape = 1.5;
 
+// For x > 0. std::lgamma() sets the global signgam, so threads cannot share it.
+// Stirling's series is as exact as a double from 16 on, and smaller arguments
+// are raised to there by Gamma(x + 1) = x Gamma(x).
+double log_gamma(double x) {
+  double product = 1;
+  while (x < 16) product *= x++;
+  const double y = 1 / (x * x);
+  const double series =
+      1.0 / 12 -
+      y * (1.0 / 360 - y * (1.0 / 1260 - y * (1.0 / 1680 - y / 1188)));
+  return (x - 0.5) * std::log(x) - x + kLogRootTwoPi + series / x -
+         std::log(product);
+}
+
 struct Moments {
   void add(double x, double weight) {
     count += weight;
@@ -39,8 +53,8 @@ struct Gamma {
       : weight(weight),
         shape(std::max(mean * mean / variance, kLeastShape)),
         rate(shape / mean),
-        constant(std::log(weight) + shape * std::log(rate) -
-                 std::lgamma(shape)) {}
+        constant(std::log(weight) + shape * std::log(rate) - log_gamma(shape)) {
+  }
 
   double log_density(double x) const {
     return constant + (shape - 1) * std::log(x) - rate * x;
