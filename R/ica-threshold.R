@@ -55,22 +55,22 @@ least_mixed <- 50
 
 fit_mixtures <- function(maps, p) {
   fits <- core(cpp_fit_mixtures, maps, p, least_mixed)
-  short <- match(TRUE, fits[1, ] < least_mixed)
+  short <- match(TRUE, fits$n_voxels < least_mixed)
   if (!is.na(short)) {
     abort_input(c(
       "A mixture needs {least_mixed} voxels, and map {short} has
-       {fits[1, short]}.",
+       {fits$n_voxels[short]}.",
       i = "Give a fixed {.arg z}."
     ))
   }
   new_table(
     component = seq_len(nrow(maps)),
-    mean = fits[2, ],
-    sd = fits[3, ],
-    background = 1 - fits[4, ] - fits[5, ],
-    positive = fits[4, ],
-    negative = fits[5, ],
-    upper = fits[6, ],
-    lower = fits[7, ]
+    mean = fits$mean,
+    sd = fits$sd,
+    background = 1 - fits$positive - fits$negative,
+    positive = fits$positive,
+    negative = fits$negative,
+    upper = fits$upper,
+    lower = fits$lower
   )
 }

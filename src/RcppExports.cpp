@@ -112,7 +112,7 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_fit_mixtures
-Rcpp::NumericMatrix cpp_fit_mixtures(const Rcpp::List& engine, const Rcpp::NumericMatrix& maps, double probability, size_t least);
+Rcpp::List cpp_fit_mixtures(const Rcpp::List& engine, const Rcpp::NumericMatrix& maps, double probability, size_t least);
 RcppExport SEXP _neuroica_cpp_fit_mixtures(SEXP engineSEXP, SEXP mapsSEXP, SEXP probabilitySEXP, SEXP leastSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;

@@ -150,27 +150,36 @@ Rcpp::NumericMatrix cpp_guided_sources(const Rcpp::List& engine,
   return r::to_matrix(guided_sources(team, data, r::as_mat(references), k));
 }
 
-// A column for each map: its number of voxels, and if that is `least` or more
-// its mixture. An exact 0 is a voxel that was left out.
+// Named columns, with a row for each map: its number of voxels, and if that is
+// `least` or more its mixture. An exact 0 is a voxel that was left out.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_fit_mixtures(const Rcpp::List& engine,
-                                     const Rcpp::NumericMatrix& maps,
-                                     double probability, size_t least) {
+Rcpp::List cpp_fit_mixtures(const Rcpp::List& engine,
+                            const Rcpp::NumericMatrix& maps, double probability,
+                            size_t least) {
   Team team = r::start(engine);
   const View<const double> rows = r::view(maps);
-  arma::mat fits(7, rows.rows);
+  std::vector<int> n_voxels(rows.rows);
+  std::vector<Mixture> fits(rows.rows);
   team.for_each(rows.rows, [&](size_t i, size_t) {
     std::vector<double> values;
     values.reserve(rows.cols);
     for (size_t col = 0; col < rows.cols; ++col) {
       if (*rows.at(i, col) != 0) values.push_back(*rows.at(i, col));
     }
-    const auto n = static_cast<double>(values.size());
-    const Mixture fit = values.size() < least
-                            ? Mixture{}
-                            : fit_mixture(std::move(values), probability);
-    fits.col(i) = arma::vec{
-        n, fit.mean, fit.sd, fit.positive, fit.negative, fit.upper, fit.lower};
+    n_voxels[i] = static_cast<int>(values.size());
+    if (values.size() >= least)
+      fits[i] = fit_mixture(std::move(values), probability);
   });
-  return r::to_matrix(fits);
+  const auto column = [&](double Mixture::*field) {
+    std::vector<double> values(fits.size());
+    for (size_t i = 0; i < fits.size(); ++i) values[i] = fits[i].*field;
+    return values;
+  };
+  return Rcpp::List::create(Named("n_voxels") = n_voxels,
+                            Named("mean") = column(&Mixture::mean),
+                            Named("sd") = column(&Mixture::sd),
+                            Named("positive") = column(&Mixture::positive),
+                            Named("negative") = column(&Mixture::negative),
+                            Named("upper") = column(&Mixture::upper),
+                            Named("lower") = column(&Mixture::lower));
 }
