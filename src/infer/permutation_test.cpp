@@ -5,8 +5,9 @@ namespace {
 
 constexpr size_t kTilesPerTask = 16;
 
-// Below anything that single precision makes of the same statistic. Its error
-// grows as the residuals shrink.
+// A shuffle that ties with the observed statistic must count as reaching it,
+// though it is computed in single precision. So the observed one is lowered by
+// more than that rounding, which grows as the residuals shrink.
 float lower_bound(double statistic, const Model& model, bool both_tails) {
   constexpr double kRounding = 2e-6;
   const double share = 1 + statistic * statistic *
@@ -101,7 +102,8 @@ void PermutationTest::observe() {
 std::vector<std::int32_t> PermutationTest::run(
     const Shuffler& shuffler, const std::vector<size_t>& numbers,
     double* maxima) {
-  // The bootstrap draws from data whose effect has been taken out.
+  // The bootstrap resamples the full model's residuals, so that the null holds
+  // in what it draws. Permutations and flips take the nuisance model's.
   const bool full_residuals = shuffler.move() == Move::resample;
   if (full_residuals != holds_full_residuals_) load_tiles(full_residuals);
   const Statistic<float> statistic(model_, shuffler.move() == Move::permute);
@@ -141,7 +143,7 @@ void PermutationTest::run_batch(const Shuffler& shuffler, const size_t* numbers,
   const Range voxels{0, responses_.cols};
   for (size_t index = 0; index < voxels.n_blocks(length); ++index) {
     const Range piece = voxels.block(index, length);
-    // All the shuffles of a batch meet a tile while it is in the cache.
+    // Each tile of voxels is used for the whole batch while it is in the cache.
     for (size_t at = piece.begin; at < piece.end; at += width_) {
       if (at / width_ % kTilesPerTask == 0) team_.checkpoint();
       for (size_t i = 0; i < n; ++i) {

@@ -34,7 +34,8 @@ class PermutationTest {
   const Observed& observed() const { return observed_; }
 
   // Raises maxima[i] to the largest score of shuffle numbers[i]. Gives
-  // how many of those shuffles reach each voxel's plain statistic.
+  // how many of those shuffles reach each voxel's own observed statistic, for
+  // the uncorrected p-values.
   std::vector<std::int32_t> run(const Shuffler& shuffler,
                                 const std::vector<size_t>& numbers,
                                 double* maxima);
@@ -60,7 +61,7 @@ class PermutationTest {
   size_t width_ = tile_width();
   Buffer<float> tiles_;
   bool holds_full_residuals_ = false;
-  std::vector<float> levels_;  // what a shuffle's statistic must reach
+  std::vector<float> levels_;  // the observed statistics, lowered for ties
   Observed observed_;
 };
 

@@ -43,7 +43,8 @@ class Shuffler {
  private:
   using Rows = std::vector<std::uint32_t>;
 
-  // Takes the group's arrangement out of `number`, which keeps the rest.
+  // An exhaustive shuffle's number has one digit for each group, in the base of
+  // that group's count of arrangements. This removes the lowest and decodes it.
   Rows arrangement(const Rows& group, size_t& number) const;
 
   ShuffleScheme scheme_;

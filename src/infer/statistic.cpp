@@ -15,7 +15,7 @@ void scale_rows(arma::mat& rows, const arma::vec& factors) {
   }
 }
 
-// Weights that differ by no more than this are one.
+// Weights that differ by no more than this count as equal.
 constexpr double kSameWeight = 1e-14;
 
 double commonest(const arma::vec& weights) {
@@ -63,7 +63,8 @@ template <typename T>
 Statistic<T>::Statistic(const Model& model, bool keeps_mean)
     : model_(&model), inverse_freedom_(static_cast<T>(1 / model.freedom)) {
   // Where the data sum to 0, a constant can be taken from a column's weights.
-  // For a factor, that clears those of its largest level.
+  // Taking the commonest makes them 0 for a factor's largest level, whose rows
+  // the kernel can then skip.
   const bool sums_to_zero = keeps_mean && model.ends_constant;
   for (size_t col = 0; col < model.basis.n_cols - (sums_to_zero ? 1 : 0);
        ++col) {
@@ -74,7 +75,8 @@ Statistic<T>::Statistic(const Model& model, bool keeps_mean)
     }
     column_ends_.push_back(columns_.rows.size());
   }
-  // A score is taken on the residuals, so on the data less their fit.
+  // The sandwich needs weighted sums of the residuals, which are never formed.
+  // The kernel sums the data, and `fits` takes out the fitted part of each sum.
   const size_t n_units = model.unit_ends.size();
   arma::mat fits(model.basis.n_cols, model.n_tested * n_units);
   for (size_t a = 0; a < model.n_tested; ++a) {

@@ -17,9 +17,9 @@ struct Model {
   bool ends_constant;  // the last column is an intercept
   double freedom;
 
-  // For the sandwich estimate: the rows up to each end form an independent
-  // unit, and the tested columns are adjusted for leverage. Else the ends are
-  // empty.
+  // For the sandwich estimate of variance, and else empty. The rows up to each
+  // end, such as one subject's, are independent of the others. The weights are
+  // the tested columns, adjusted for leverage.
   std::vector<size_t> unit_ends;
   arma::mat score_weights;
 };
@@ -37,7 +37,7 @@ class Residuals {
   // `responses` has a column for each voxel.
   void fit(const Model& model, View<const double> responses);
 
-  // What the nuisance leaves, and what the whole model does, at unit length.
+  // The residuals of the nuisance alone and of the whole model, at length 1.
   const arma::mat& reduced() const { return reduced_; }
   const arma::mat& full() const { return full_; }
   bool is_testable(size_t voxel) const { return factors_[voxel] > 0; }
@@ -55,7 +55,8 @@ class Residuals {
 template <typename T>
 class Statistic {
  public:
-  // A permutation leaves residuals' mean at 0, which saves fitting it.
+  // `keeps_mean` says that shuffled residuals still sum to 0, as after a
+  // permutation. Then the intercept need not be fitted.
   Statistic(const Model& model, bool keeps_mean);
 
   void set_shuffle(const Shuffle& shuffle);
@@ -67,7 +68,8 @@ class Statistic {
   }
 
  private:
-  // Weighted sums of the model's rows, and the same of the shuffled data's.
+  // Weighted sums over the data's rows. `rows` has the weights as the model
+  // gives them, and `terms` has them for the kernel, under the current shuffle.
   struct Sums {
     void add(size_t row, double weight);
     void shuffle(const Shuffle& shuffle, size_t width);

@@ -9,7 +9,8 @@ struct Worker {
   arma::mat sums;
 };
 
-// Flips leave the squares, whose mean is 1 / n, as they are.
+// The residuals have length 1, so their mean square is 1 / n under any flip of
+// signs. Only the first and third moments need computing.
 void add_skewness(const arma::mat& values, const arma::mat& signs,
                   Worker& worker) {
   const auto n = static_cast<double>(signs.n_rows);

@@ -68,7 +68,8 @@ Axes by_krylov(Team& team, const Data& data, size_t k, Precision precision,
 bool prefers_gram(const Data& data, size_t k, bool whole_spectrum) {
   const size_t side = data.short_side();
   if (whole_spectrum && side <= kMaxGramSide) return true;
-  // Near here one Gram matrix costs as much as the iteration's passes.
+  // At about this size, forming the Gram matrix takes as long as all the Krylov
+  // iteration's passes over the data.
   if (side > std::max<size_t>(1500, 20 * k)) return false;
   if (side <= 2 * kMaxGramSide) return true;
   throw InputError("With over 20,000 volumes and voxels, `k` must be below " +
@@ -80,7 +81,8 @@ bool prefers_gram(const Data& data, size_t k, bool whole_spectrum) {
 Axes principal_axes(Team& team, const Data& data, const AxesOptions& options) {
   const size_t limit = data.max_rank();
   const bool possible = options.k >= 1 && options.k <= limit;
-  // A k that cannot be met still learns the true rank, if that is quick.
+  // An impossible k is an error that names the rank. Where that is quick, the
+  // data are decomposed anyway, to name the true rank and not just its bound.
   const bool slow = data.short_side() > 500 && !options.allow_fewer;
   if (limit == 0 || (!possible && slow)) throw RankError(limit);
   const size_t k = possible ? options.k : limit;

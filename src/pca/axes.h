@@ -16,11 +16,12 @@ struct AxesOptions {
   double tolerance = 1e-3;                   // of krylov_axes()
 };
 
-// The half of the data's SVD that lies on their short side.
+// The singular values, and the singular vectors of the data's shorter side:
+// time courses if there are more voxels than volumes, and else maps.
 struct Axes {
   arma::mat vectors;    // short side x k
   arma::vec values;     // at least k singular values, largest first
-  Precision precision;  // that proved enough
+  Precision precision;  // the one that proved accurate enough
 };
 
 Axes principal_axes(Team& team, const Data& data, const AxesOptions& options);

@@ -42,7 +42,7 @@ arma::mat starting_block(Team& team, const Data& data, size_t width,
   return block;
 }
 
-// An orthonormal basis Q with G Q and Q' G Q.
+// An orthonormal basis Q, with its image G Q under the Gram matrix, and Q' G Q.
 struct Subspace {
   arma::mat basis;
   arma::mat image;

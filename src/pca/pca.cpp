@@ -6,7 +6,7 @@
 namespace neuroica {
 namespace {
 
-// Turns the columns whose largest excursion is negative, and gives the signs.
+// Negates the columns whose largest excursion is negative, and gives the signs.
 arma::rowvec turn_upwards(Team& team, arma::mat& courses) {
   arma::rowvec signs(courses.n_cols);
   team.for_blocks(
@@ -22,7 +22,8 @@ arma::rowvec turn_upwards(Team& team, arma::mat& courses) {
 
 // The voxels that have a principal component mostly to themselves, which a
 // leverage above a half shows. What that component explains is their own noise,
-// as in a vessel. Among few voxels any may have such a leverage.
+// as in a vessel. With under ten voxels for each component, ordinary ones reach
+// that leverage too, so none is singled out.
 arma::uvec lone_voxels(const arma::mat& orthonormal_maps) {
   if (orthonormal_maps.n_cols < 10 * orthonormal_maps.n_rows) return {};
   arma::vec leverages(orthonormal_maps.n_cols, arma::fill::none);
@@ -78,7 +79,8 @@ void scale_voxels(Team& team, Data& data, Scale scale, AxesOptions options) {
   arma::vec squares = data.sum_squares();
   size_t freedom = data.centred_freedom();
   if (scale == Scale::noise) {
-    // What the leading components leave hardly depends on their exact span.
+    // The residual variance hardly depends on the exact components, so a rough
+    // PCA will do.
     options.tolerance = 0.05;
     options.whole_spectrum = false;
     options.allow_fewer = true;

@@ -19,8 +19,8 @@ struct Components {
 Components principal_components(Team& team, const Data& data,
                                 const AxesOptions& options);
 
-// Each voxel's sum of squares less the explained part, both on the data's
-// scale.
+// Each voxel's residual sum of squares. `coordinates` has a column for each
+// voxel: its unweighted series' projections on orthonormal time courses.
 arma::vec residual_squares(const Data& data, const arma::mat& coordinates);
 
 enum class Scale { none, sd, noise };

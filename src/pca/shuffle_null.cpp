@@ -12,7 +12,7 @@ size_t task_voxels(const Data& data) {
   return ceil_div(size_t{1} << 17U, data.n_time());
 }
 
-// The centred data as one run of floats, to be shuffled where they lie.
+// A copy of the centred data as one run of floats, to be shuffled in place.
 Run working_copy(Team& team, const Data& data) {
   Run copy;
   copy.n_time = data.n_time();
@@ -71,7 +71,8 @@ NullSpectra shuffle_null(Team& team, const Data& data, size_t n_surrogates,
   const size_t n = data.max_rank();
   NullSpectra spectra{shares(team, surrogate, n), arma::mat(n, n_surrogates)};
   for (size_t i = 0; i < n_surrogates; ++i) {
-    // A shuffle of a shuffle is as good as a shuffle of the data.
+    // Shuffling the last surrogate again is as random as starting from the
+    // data.
     shuffle_series(team, data, random.fork(i), copy);
     spectra.shuffled.col(i) = shares(team, surrogate, n);
     team.advance();
