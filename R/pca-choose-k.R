@@ -56,7 +56,11 @@ choose_k <- function(
   } else {
     count_above_edge(study, seed)
   }
-  plain <- if (noise == "white") found$spectrum else plain_spectrum(study, seed)
+  plain <- if (noise == "white") {
+    found$spectrum
+  } else {
+    core(cpp_plain_spectrum, study_data(study))
+  }
   new_result(
     "neuroica_k",
     study,
@@ -86,22 +90,32 @@ count_by_shuffles <- function(study, n_perm, seed) {
 }
 
 count_above_edge <- function(study, seed) {
-  spectrum <- noise_spectrum(study, seed)
-  if (length(spectrum) >= 2 * least_bulk) {
-    return(carried_count(above_edge(spectrum), study))
+  time_axis <- \(run, with_nuisance) run_time_axis(study, run, with_nuisance)
+  count <- core(cpp_count_above_edge, study_data(study), time_axis, seed)
+  n <- length(count$spectrum)
+  if (n >= count$least_length) {
+    return(carried_count(count[c("k", "spectrum", "null")], study))
   }
-  if (
-    length(spectrum) >= min(sum(study$runs$freedom), length(study$space$used))
-  ) {
+  if (n >= min(sum(study$runs$freedom), length(study$space$used))) {
     abort_input(c(
-      "The data have {length(spectrum)} dimension{?s}, and telling components
-       from noise takes {2 * least_bulk}.",
+      "The data have {n} dimension{?s}, and telling components from noise takes
+       {count$least_length}.",
       i = "Give {.arg k}."
     ))
   }
   # Data of so low a rank have no noise.
-  n <- length(spectrum)
-  list(k = n, n_above = n, spectrum = spectrum, null = 0 * spectrum)
+  list(k = n, n_above = n, spectrum = count$spectrum, null = numeric(n))
+}
+
+# What the core needs of a run's cleaning: the kept volumes' numbers, and where
+# voxels are too few to show it, a basis of what was projected out.
+run_time_axis <- function(study, run, with_nuisance) {
+  cleaning <- study$sources[[run]]$cleaning
+  n <- study$runs$n_kept[run]
+  list(
+    volumes = cleaning$kept %||% seq_len(n),
+    nuisance = if (with_nuisance) nuisance_basis(cleaning, n)
+  )
 }
 
 # A group may show more components than one of its runs can hold. Stage 2 of dual

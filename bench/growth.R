@@ -172,14 +172,9 @@ workloads$limits <- function() {
   shape <- sprintf("200 x %d", n)
   corner <- array(seq_len(prod(study$grid$dim)) == 1, study$grid$dim)
   rbind(
+    # This also finds the eigenvalues, which the limit does not allow for.
     row("Gram matrix", shape, 200 * 201 * n, \() {
-      engine$core(
-        engine$cpp_gram,
-        engine$study_data(study),
-        rep(1, n),
-        list(),
-        TRUE
-      )
+      engine$core(engine$cpp_plain_spectrum, engine$study_data(study))
     }),
     row(
       "200 ICA iterations",

@@ -11,6 +11,56 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_shuffle_null
+Rcpp::List cpp_shuffle_null(const Rcpp::List& engine, const Rcpp::List& source, size_t n_perm, int seed);
+RcppExport SEXP _neuroica_cpp_shuffle_null(SEXP engineSEXP, SEXP sourceSEXP, SEXP n_permSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< size_t >::type n_perm(n_permSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_shuffle_null(engine, source, n_perm, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_plain_spectrum
+Rcpp::NumericVector cpp_plain_spectrum(const Rcpp::List& engine, const Rcpp::List& source);
+RcppExport SEXP _neuroica_cpp_plain_spectrum(SEXP engineSEXP, SEXP sourceSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_plain_spectrum(engine, source));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_count_above_edge
+Rcpp::List cpp_count_above_edge(const Rcpp::List& engine, const Rcpp::List& source, const Rcpp::Function& time_axis, int seed);
+RcppExport SEXP _neuroica_cpp_count_above_edge(SEXP engineSEXP, SEXP sourceSEXP, SEXP time_axisSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type time_axis(time_axisSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_count_above_edge(engine, source, time_axis, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_autocovariance
+Rcpp::NumericMatrix cpp_autocovariance(const Rcpp::List& engine, const Rcpp::NumericMatrix& gram, const Rcpp::NumericMatrix& removed, const std::vector<int>& volumes);
+RcppExport SEXP _neuroica_cpp_autocovariance(SEXP engineSEXP, SEXP gramSEXP, SEXP removedSEXP, SEXP volumesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type gram(gramSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type removed(removedSEXP);
+    Rcpp::traits::input_parameter< const std::vector<int>& >::type volumes(volumesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_autocovariance(engine, gram, removed, volumes));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_fit_pca
 Rcpp::List cpp_fit_pca(const Rcpp::List& engine, const Rcpp::List& source, size_t k, bool allow_fewer, const std::string& scale);
 RcppExport SEXP _neuroica_cpp_fit_pca(SEXP engineSEXP, SEXP sourceSEXP, SEXP kSEXP, SEXP allow_fewerSEXP, SEXP scaleSEXP) {
@@ -25,19 +75,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_shuffle_null
-Rcpp::List cpp_shuffle_null(const Rcpp::List& engine, const Rcpp::List& source, size_t n_perm, int seed);
-RcppExport SEXP _neuroica_cpp_shuffle_null(SEXP engineSEXP, SEXP sourceSEXP, SEXP n_permSEXP, SEXP seedSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
-    Rcpp::traits::input_parameter< size_t >::type n_perm(n_permSEXP);
-    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_shuffle_null(engine, source, n_perm, seed));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_fit_ica
 Rcpp::List cpp_fit_ica(const Rcpp::List& engine, const Rcpp::List& source, const Rcpp::List& options, size_t k);
 RcppExport SEXP _neuroica_cpp_fit_ica(SEXP engineSEXP, SEXP sourceSEXP, SEXP optionsSEXP, SEXP kSEXP) {
@@ -48,53 +85,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
     Rcpp::traits::input_parameter< size_t >::type k(kSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_fit_ica(engine, source, options, k));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_voxel_squares
-Rcpp::NumericVector cpp_voxel_squares(const Rcpp::List& source);
-RcppExport SEXP _neuroica_cpp_voxel_squares(SEXP sourceSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_voxel_squares(source));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_gram
-Rcpp::NumericMatrix cpp_gram(const Rcpp::List& engine, const Rcpp::List& source, const std::vector<double>& weights, const Rcpp::List& lefts, bool over_time);
-RcppExport SEXP _neuroica_cpp_gram(SEXP engineSEXP, SEXP sourceSEXP, SEXP weightsSEXP, SEXP leftsSEXP, SEXP over_timeSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type weights(weightsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type lefts(leftsSEXP);
-    Rcpp::traits::input_parameter< bool >::type over_time(over_timeSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_gram(engine, source, weights, lefts, over_time));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_eigen
-Rcpp::List cpp_eigen(const Rcpp::List& engine, const Rcpp::NumericMatrix& x);
-RcppExport SEXP _neuroica_cpp_eigen(SEXP engineSEXP, SEXP xSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_eigen(engine, x));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_eigenvectors
-Rcpp::NumericMatrix cpp_eigenvectors(const Rcpp::List& engine, SEXP reduced, size_t k);
-RcppExport SEXP _neuroica_cpp_eigenvectors(SEXP engineSEXP, SEXP reducedSEXP, SEXP kSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type reduced(reducedSEXP);
-    Rcpp::traits::input_parameter< size_t >::type k(kSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_eigenvectors(engine, reduced, k));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -157,6 +147,18 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type unmixing(unmixingSEXP);
     Rcpp::traits::input_parameter< const std::string& >::type contrast(contrastSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_kernel_ica(engine, basis, unmixing, contrast));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_kernel_eigen
+Rcpp::List cpp_kernel_eigen(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, size_t k);
+RcppExport SEXP _neuroica_cpp_kernel_eigen(SEXP engineSEXP, SEXP xSEXP, SEXP kSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< size_t >::type k(kSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_eigen(engine, x, k));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -353,18 +355,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_combine_volumes
-Rcpp::NumericMatrix cpp_combine_volumes(const Rcpp::List& engine, const Rcpp::List& source, const Rcpp::NumericMatrix& solver);
-RcppExport SEXP _neuroica_cpp_combine_volumes(SEXP engineSEXP, SEXP sourceSEXP, SEXP solverSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type source(sourceSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type solver(solverSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_combine_volumes(engine, source, solver));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_subject_maps
 Rcpp::IntegerMatrix cpp_subject_maps(const Rcpp::List& engine, const Rcpp::List& runs, size_t k, size_t n_voxels);
 RcppExport SEXP _neuroica_cpp_subject_maps(SEXP engineSEXP, SEXP runsSEXP, SEXP kSEXP, SEXP n_voxelsSEXP) {
@@ -539,18 +529,18 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
-    {"_neuroica_cpp_fit_pca", (DL_FUNC) &_neuroica_cpp_fit_pca, 5},
     {"_neuroica_cpp_shuffle_null", (DL_FUNC) &_neuroica_cpp_shuffle_null, 4},
+    {"_neuroica_cpp_plain_spectrum", (DL_FUNC) &_neuroica_cpp_plain_spectrum, 2},
+    {"_neuroica_cpp_count_above_edge", (DL_FUNC) &_neuroica_cpp_count_above_edge, 4},
+    {"_neuroica_cpp_autocovariance", (DL_FUNC) &_neuroica_cpp_autocovariance, 4},
+    {"_neuroica_cpp_fit_pca", (DL_FUNC) &_neuroica_cpp_fit_pca, 5},
     {"_neuroica_cpp_fit_ica", (DL_FUNC) &_neuroica_cpp_fit_ica, 4},
-    {"_neuroica_cpp_voxel_squares", (DL_FUNC) &_neuroica_cpp_voxel_squares, 1},
-    {"_neuroica_cpp_gram", (DL_FUNC) &_neuroica_cpp_gram, 5},
-    {"_neuroica_cpp_eigen", (DL_FUNC) &_neuroica_cpp_eigen, 2},
-    {"_neuroica_cpp_eigenvectors", (DL_FUNC) &_neuroica_cpp_eigenvectors, 3},
     {"_neuroica_cpp_guided_sources", (DL_FUNC) &_neuroica_cpp_guided_sources, 4},
     {"_neuroica_cpp_fit_mixtures", (DL_FUNC) &_neuroica_cpp_fit_mixtures, 4},
     {"_neuroica_cpp_instruction_sets", (DL_FUNC) &_neuroica_cpp_instruction_sets, 0},
     {"_neuroica_cpp_kernel_product", (DL_FUNC) &_neuroica_cpp_kernel_product, 5},
     {"_neuroica_cpp_kernel_ica", (DL_FUNC) &_neuroica_cpp_kernel_ica, 4},
+    {"_neuroica_cpp_kernel_eigen", (DL_FUNC) &_neuroica_cpp_kernel_eigen, 3},
     {"_neuroica_cpp_system_memory", (DL_FUNC) &_neuroica_cpp_system_memory, 0},
     {"_neuroica_cpp_free_space", (DL_FUNC) &_neuroica_cpp_free_space, 1},
     {"_neuroica_cpp_test_map", (DL_FUNC) &_neuroica_cpp_test_map, 5},
@@ -567,7 +557,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_times_decay", (DL_FUNC) &_neuroica_cpp_times_decay, 3},
     {"_neuroica_cpp_least_squares", (DL_FUNC) &_neuroica_cpp_least_squares, 4},
     {"_neuroica_cpp_combine_voxels", (DL_FUNC) &_neuroica_cpp_combine_voxels, 3},
-    {"_neuroica_cpp_combine_volumes", (DL_FUNC) &_neuroica_cpp_combine_volumes, 3},
     {"_neuroica_cpp_subject_maps", (DL_FUNC) &_neuroica_cpp_subject_maps, 4},
     {"_neuroica_cpp_gather_rows", (DL_FUNC) &_neuroica_cpp_gather_rows, 3},
     {"_neuroica_cpp_pack_singles", (DL_FUNC) &_neuroica_cpp_pack_singles, 1},

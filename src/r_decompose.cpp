@@ -1,12 +1,9 @@
-// PCA, its nulls, and ICA.
+// PCA and ICA.
 
-#include "data/passes.h"
 #include "ica/guided.h"
 #include "ica/ica.h"
 #include "ica/mixture.h"
-#include "linalg/eigen.h"
 #include "pca/pca.h"
-#include "pca/shuffle_null.h"
 #include "r_convert.h"
 
 using namespace neuroica;
@@ -64,16 +61,6 @@ Rcpp::List cpp_fit_pca(const Rcpp::List& engine, const Rcpp::List& source,
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_shuffle_null(const Rcpp::List& engine, const Rcpp::List& source,
-                            size_t n_perm, int seed) {
-  Team team = r::start(engine);
-  const NullSpectra spectra =
-      shuffle_null(team, r::as_data(source), n_perm, r::as_random(seed));
-  return Rcpp::List::create(Named("observed") = r::to_vector(spectra.observed),
-                            Named("shuffled") = r::to_matrix(spectra.shuffled));
-}
-
-// [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_fit_ica(const Rcpp::List& engine, const Rcpp::List& source,
                        const Rcpp::List& options, size_t k) {
   Team team = r::start(engine);
@@ -95,48 +82,6 @@ Rcpp::List cpp_fit_ica(const Rcpp::List& engine, const Rcpp::List& source,
       Named("objective") = best.objective,
       Named("iterations") = static_cast<int>(best.iterations),
       Named("converged") = best.converged);
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector cpp_voxel_squares(const Rcpp::List& source) {
-  return r::to_vector(r::as_data(source).sum_squares());
-}
-
-// Of the weighted voxels, on the short side or `over_time`. With `lefts`, each
-// run is first multiplied by its own.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_gram(const Rcpp::List& engine, const Rcpp::List& source,
-                             const std::vector<double>& weights,
-                             const Rcpp::List& lefts, bool over_time) {
-  Team team = r::start(engine);
-  team.begin_stage("Counting components");
-  Data data = r::as_data(source);
-  data.set_weights(arma::vec(weights));
-  if (over_time) data.treat_as_wide();
-  std::vector<arma::mat> factors;
-  for (const Rcpp::NumericMatrix left : lefts)
-    factors.push_back(r::as_mat(left));
-  return r::to_matrix(
-      arma::symmatl(gram(team, data, Precision::float32, factors)));
-}
-
-// A symmetric matrix's eigenvalues, and what cpp_eigenvectors() goes on from.
-// [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_eigen(const Rcpp::List& engine, const Rcpp::NumericMatrix& x) {
-  Team team = r::start(engine);
-  const Rcpp::XPtr<SymmetricEigen> eigen(
-      new SymmetricEigen(team, r::as_mat(x)));
-  return Rcpp::List::create(Named("values") = r::to_vector(eigen->values()),
-                            Named("reduced") = eigen);
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_eigenvectors(const Rcpp::List& engine, SEXP reduced,
-                                     size_t k) {
-  Team team = r::start(engine);
-  const Rcpp::XPtr<SymmetricEigen> eigen(reduced);
-  return r::to_matrix(k > 0 ? eigen->vectors(team, k)
-                            : arma::mat(eigen->values().n_elem, 0));
 }
 
 // [[Rcpp::export(rng = false)]]

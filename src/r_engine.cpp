@@ -2,6 +2,7 @@
 // benchmarks.
 
 #include "ica/samples.h"
+#include "linalg/eigen.h"
 #include "linalg/multiply.h"
 #include "r_convert.h"
 
@@ -61,6 +62,17 @@ Rcpp::List cpp_kernel_ica(const Rcpp::List& engine,
       Named("fixed_point") = r::to_matrix(samples.fixed_point(rows)),
       Named("negentropy") = r::to_vector(samples.negentropy(rows)),
       Named("pairs") = r::to_matrix(samples.pair_negentropy(rows)));
+}
+
+// All the eigenvalues of a symmetric matrix, and the first k eigenvectors.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_kernel_eigen(const Rcpp::List& engine,
+                            const Rcpp::NumericMatrix& x, size_t k) {
+  Team team = r::start(engine);
+  const SymmetricEigen eigen(team, r::as_mat(x));
+  return Rcpp::List::create(
+      Named("values") = r::to_vector(eigen.values()),
+      Named("vectors") = r::to_matrix(eigen.vectors(team, k)));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -51,21 +51,6 @@ Rcpp::NumericMatrix cpp_combine_voxels(const Rcpp::List& engine,
   return result;
 }
 
-// The maps solver X.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_combine_volumes(const Rcpp::List& engine,
-                                        const Rcpp::List& source,
-                                        const Rcpp::NumericMatrix& solver) {
-  Team team = r::start(engine);
-  team.begin_stage("Finding maps");
-  const Data data = r::as_data(source);
-  Rcpp::NumericMatrix result = r::new_matrix(solver.nrow(), data.n_voxels());
-  arma::mat out = r::over(result);
-  combine_volumes(team, data, data.stored_precision(), r::view(solver),
-                  writable(out));
-  return result;
-}
-
 // A subject's maps, and in one more row the length of each voxel's residuals.
 // Each of the `runs` has its `data`, `solver` and `root`.
 // [[Rcpp::export(rng = false)]]

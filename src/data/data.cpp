@@ -54,6 +54,12 @@ std::vector<Range> Data::run_rows() const {
   return rows;
 }
 
+Data Data::only_run(size_t run) const {
+  Data result({parts_[run].run}, {parts_[run].gain}, voxels_, centred_);
+  result.set_weights(weights_);
+  return result;
+}
+
 size_t Data::centred_freedom() const {
   size_t freedom = 0;
   for (const Part& part : parts_) freedom += part.run->freedom;

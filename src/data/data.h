@@ -23,6 +23,9 @@ class Data {
   const Voxels& voxels() const { return voxels_; }
   std::vector<Range> run_rows() const;
 
+  // One of the runs, with the same gain, voxels and weights.
+  Data only_run(size_t run) const;
+
   // What centring and cleaning leave of the time axis, and the rank that it
   // allows.
   size_t centred_freedom() const;

@@ -43,6 +43,12 @@ double make_reflector(double* x, size_t n) {
   return first;
 }
 
+// x becomes (I - u u') x.
+void reflect(const simd::Kernels& kernels, const double* u, double* x,
+             size_t n) {
+  kernels.add_scaled(-kernels.dot(u, x, n), u, x, n);
+}
+
 // The next two give a tridiagonal matrix's eigenvectors, smallest value first,
 // or none if they fail.
 
@@ -150,6 +156,7 @@ void SymmetricEigen::tridiagonalise(Team& team) {
 
 arma::mat SymmetricEigen::vectors(Team& team, size_t k) const {
   const size_t n = diagonal_.n_elem;
+  if (k == 0) return arma::zeros(n, 0);
   const auto solve = [&](bool by_iteration) {
     return by_iteration
                ? by_inverse_iteration(diagonal_, off_diagonal_,
@@ -166,8 +173,7 @@ arma::mat SymmetricEigen::vectors(Team& team, size_t k) const {
     for (size_t top = n - 1; top > 0; --top) {
       const double* u = reflectors_.colptr(top - 1) + top;
       for (size_t col = cols.begin; col < cols.end; ++col) {
-        double* x = result.colptr(col) + top;
-        kernels.add_scaled(-kernels.dot(u, x, n - top), u, x, n - top);
+        reflect(kernels, u, result.colptr(col) + top, n - top);
       }
     }
   });
@@ -192,6 +198,26 @@ arma::mat nearest_orthogonal(Team& team, const arma::mat& m) {
   arma::mat right;
   require_success(arma::svd(left, values, right, m));
   return multiply(team, view(left), view(right).t());
+}
+
+// The Q of Householder's QR. LAPACK's would run on R's BLAS, uninterruptibly.
+arma::mat orthonormal_basis(Team& team, arma::mat m) {
+  const simd::Kernels& kernels = simd::kernels();
+  const size_t n = m.n_rows;
+  for (size_t j = 0; j < m.n_cols; ++j) {
+    team.checkpoint();
+    make_reflector(m.colptr(j) + j, n - j);
+    for (size_t col = j + 1; col < m.n_cols; ++col)
+      reflect(kernels, m.colptr(j) + j, m.colptr(col) + j, n - j);
+  }
+  arma::mat basis(n, m.n_cols, arma::fill::eye);
+  team.for_blocks(m.n_cols, 16, [&](Range cols, size_t) {
+    for (size_t j = cols.end; j-- > 0;) {
+      for (size_t col = std::max(j, cols.begin); col < cols.end; ++col)
+        reflect(kernels, m.colptr(j) + j, basis.colptr(col) + j, n - j);
+    }
+  });
+  return basis;
 }
 
 LeftSvd left_svd(const arma::mat& m) {

@@ -36,6 +36,10 @@ arma::mat inverse_sqrt(Team& team, const SymmetricEigen& eigen);
 // The orthogonal matrix nearest to a square one: (m m')^(-1/2) m.
 arma::mat nearest_orthogonal(Team& team, const arma::mat& m);
 
+// Orthonormal columns with the span of m's, which must be no more than its
+// rows.
+arma::mat orthonormal_basis(Team& team, arma::mat m);
+
 // The left singular vectors and the singular values, by Armadillo.
 struct LeftSvd {
   arma::mat vectors;

@@ -62,4 +62,8 @@ arma::mat multiply(Team& team, View<const double> a, View<const double> b) {
   return c;
 }
 
+arma::mat sandwich(Team& team, View<const double> a, View<const double> x) {
+  return multiply(team, view(multiply(team, a, x)), a.t());
+}
+
 }  // namespace neuroica

@@ -24,6 +24,9 @@ class Multiplier {
 // BLAS.
 arma::mat multiply(Team& team, View<const double> a, View<const double> b);
 
+// a x a'
+arma::mat sandwich(Team& team, View<const double> a, View<const double> x);
+
 // c = a b + start. The start may repeat a row or a column, by a step of 0.
 void multiply(Team& team, View<const double> a, View<const double> b,
               arma::mat& c, std::optional<View<const double>> start = {});

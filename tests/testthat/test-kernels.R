@@ -166,8 +166,7 @@ on_each_set("vector tanh and exp hold over their whole range", function() {
 
 on_each_set("the eigensolver agrees with eigen()", function() {
   check <- function(x, k) {
-    fit <- decomposed(x * lower.tri(x, TRUE))
-    fit$vectors <- fit$vectors(k)
+    fit <- core(cpp_kernel_eigen, x * lower.tri(x, TRUE), k)
     expect_close(fit$values, eigen(x, TRUE, TRUE)$values, 1e-13)
     expect_close(crossprod(fit$vectors), diag(k), 1e-12)
     expect_close(

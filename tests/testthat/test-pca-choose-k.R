@@ -107,8 +107,19 @@ test_that("the autocovariance is the least-squares fit within the subspace", {
   removed <- qr.Q(qr(normals(95, 6)))
   spoilt <- truth + removed %*% normals(6, 95)
   expect_close(
-    autocovariance(spoilt + t(spoilt), removed, lags),
+    core(cpp_autocovariance, spoilt + t(spoilt), removed, volumes),
     2 * truth,
     1e-6
   )
+})
+
+test_that("the count does not depend on the number of threads", {
+  set.seed(5)
+  maps <- blob_maps(4, c(7, 7, 7))
+  run <- \() with_sources(smooth_noise(280, c(7, 7, 7)), maps, 4)
+  study <- fmri_study(replicate(4, run(), FALSE))
+  on_threads <- \(n) {
+    withr::with_options(list(neuroica.threads = n), choose_k(study, seed = 1))
+  }
+  expect_identical(on_threads(2), on_threads(1))
 })
