@@ -118,9 +118,10 @@ run_time_axis <- function(study, run, with_nuisance) {
   )
 }
 
-# A group may show more components than one of its runs can hold. Stage 2 of dual
-# regression fits k time courses to each run, and with k at half the degrees of
-# freedom the maps' variance has doubled. The `limit` says what held `k` down.
+# A group may show more components than one of its runs can hold. Stage 2 of
+# dual regression fits k time courses to each run, and with k at half the
+# degrees of freedom the maps' variance has doubled. The `limit` says what held
+# `k` down.
 carried_count <- function(count, study) {
   freedom <- study$runs$freedom
   bounds <- pmax(c(floor(stats::median(freedom) / 2), min(freedom) - 1), 1)

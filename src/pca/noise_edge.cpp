@@ -98,9 +98,16 @@ struct Tangent {
   }
 };
 
+// The least-squares slope of y on x, with no intercept.
+double through_origin(const arma::vec& x, const arma::vec& y) {
+  const auto dot = simd::kernels().dot;
+  return dot(x.memptr(), y.memptr(), x.n_elem) /
+         dot(x.memptr(), x.memptr(), x.n_elem);
+}
+
 Tangent fit_line(const arma::vec& x, const arma::vec& y) {
   const arma::vec centred = x - arma::mean(x);
-  const double slope = arma::mean(centred % y) / arma::mean(centred % centred);
+  const double slope = through_origin(centred, y);
   return {arma::mean(y) - slope * arma::mean(x), slope};
 }
 
@@ -109,8 +116,7 @@ Tangent fit_quadratic(const arma::vec& x, const arma::vec& y) {
   const arma::vec squares = arma::square(x);
   const Tangent line = fit_line(x, squares);
   const arma::vec bend = squares - line.edge - line.slope * x;
-  return fit_line(
-      x, y - squares * (arma::mean(bend % y) / arma::mean(bend % bend)));
+  return fit_line(x, y - squares * through_origin(bend, y));
 }
 
 // What an eigenvalue must exceed to stand out from the bulk below it.

@@ -46,7 +46,8 @@ arma::mat whiten(Team& team, const arma::mat& gram, const Span& span,
         team, gram, arma::join_rows(span.outside, signal), volumes);
     const SymmetricEigen noise(
         team, sandwich(team, view(span.inside).t(), view(covariance)));
-    const double least = kLeastVariance * arma::mean(arma::abs(noise.values()));
+    const arma::vec sizes = arma::abs(noise.values());
+    const double least = kLeastVariance * arma::mean(sizes);
     const arma::vec deviations =
         arma::sqrt(arma::clamp(noise.values(), least, arma::datum::inf));
     const arma::mat axes = multiply(

@@ -40,7 +40,7 @@ cluster_sums <- function(inside, touch, values = inside) {
   sums
 }
 
-# TFCE of a map's upper tail, with a step at each of its heights, which is exact.
+# TFCE of a map's upper tail, made exact by a step at each of its heights.
 # `extent(inside)` gives the extent of each element's cluster, and 0 outside.
 stepped_tfce <- function(map, extent, e = 0.5, h = 2) {
   heights <- sort(unique(c(0, map[map > 0])))
