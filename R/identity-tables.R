@@ -66,11 +66,19 @@ id_column <- function(table, usual, ids, arg) {
     shares <- share(canonical_id)
     is_label <- !vapply(table[columns], is.numeric, NA)
     # Any column that counts the rows holds the IDs 1 to n.
-    is_counter <- vapply(table[columns], \(x) identical(as_id(x), as_id(seq_along(x))), NA) &
+    is_counter <- vapply(
+      table[columns],
+      \(x) identical(as_id(x), as_id(seq_along(x))),
+      NA
+    ) &
       !grepl("id$|^sub|^part", column_key(names(table)[columns]))
-    found <- columns[(shares == 1 & length(ids) > 1 & !is_counter) | (shares > 0.5 & is_label)]
+    found <- columns[
+      (shares == 1 & length(ids) > 1 & !is_counter) | (shares > 0.5 & is_label)
+    ]
     if (length(found) > 0) {
-      inform_user(c(i = "The IDs in {.arg {arg}} are taken from the column {.field {names(table)[found[1]]}}."))
+      inform_user(c(
+        i = "The IDs in {.arg {arg}} are taken from the column {.field {names(table)[found[1]]}}."
+      ))
     }
   }
   rows <- lapply(table[found], \(x) match(canonical_id(ids), canonical_id(x)))

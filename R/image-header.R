@@ -144,7 +144,10 @@ grouped_fields <- list(
 # orientation, and shows a change of the voxels' sizes in two attributes.
 with_spare_header <- function(image, fields) {
   if (!is.null(fields)) {
-    attr(image, "neuroica_header") <- list(fields = fields, sizes = stated_sizes(image))
+    attr(image, "neuroica_header") <- list(
+      fields = fields,
+      sizes = stated_sizes(image)
+    )
   }
   image
 }

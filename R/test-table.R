@@ -9,7 +9,8 @@ test_table <- function(input, data) {
 data_rows <- function(data, input) {
   result <- input$result
   # FSL's names for its subjects, unlike our numbers, are nobody else's IDs.
-  has_ids <- !isTRUE(result$numbered) || any(grepl("^subject0", with_id_names(data)[["subject"]]))
+  has_ids <- !isTRUE(result$numbered) ||
+    any(grepl("^subject0", with_id_names(data)[["subject"]]))
   ids <- if (has_ids) input$ids
   unit <- rep_len(
     seq_len(NROW(result$subjects %||% seq_len(input$n_rows))),

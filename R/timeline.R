@@ -141,8 +141,8 @@ removed_courses <- function(timeline) {
 }
 
 # An orthonormal basis of all that was projected out, the intercept first.
-nuisance_basis <- function(timeline) {
-  decomposition <- cleaning_qr(timeline, removed_courses(timeline))
+nuisance_basis <- function(timeline, removed = removed_courses(timeline)) {
+  decomposition <- cleaning_qr(timeline, removed)
   orthonormal_columns(decomposition, seq_len(decomposition$rank))
 }
 

@@ -32,9 +32,9 @@ column that holds them. Sessions are found likewise. Rows may be in any order,
 and there may be more.
 
 Rows go by position only where one side has no IDs at all, and a message then
-shows the first pairs. Our own numbers are no IDs: a table with the IDs 1 to n
-in another order is refused for runs that have none. A study or a result with
-IDs always needs a table with IDs.
+shows the first pairs. Our own numbers are no IDs, so for runs that have
+none a table with IDs is refused, unless those only count its rows. A study
+or a result with IDs always needs a table with IDs.
 }
 
 \section{Confounds and events}{

@@ -1,12 +1,9 @@
-// PCA, its nulls, and ICA.
+// PCA and ICA.
 
-#include "data/passes.h"
 #include "ica/guided.h"
 #include "ica/ica.h"
 #include "ica/mixture.h"
-#include "linalg/eigen.h"
 #include "pca/pca.h"
-#include "pca/shuffle_null.h"
 #include "r_convert.h"
 
 using namespace neuroica;
@@ -64,16 +61,6 @@ Rcpp::List cpp_fit_pca(const Rcpp::List& engine, const Rcpp::List& source,
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_shuffle_null(const Rcpp::List& engine, const Rcpp::List& source,
-                            size_t n_perm, int seed) {
-  Team team = r::start(engine);
-  const NullSpectra spectra =
-      shuffle_null(team, r::as_data(source), n_perm, r::as_random(seed));
-  return Rcpp::List::create(Named("observed") = r::to_vector(spectra.observed),
-                            Named("shuffled") = r::to_matrix(spectra.shuffled));
-}
-
-// [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_fit_ica(const Rcpp::List& engine, const Rcpp::List& source,
                        const Rcpp::List& options, size_t k) {
   Team team = r::start(engine);
@@ -98,48 +85,6 @@ Rcpp::List cpp_fit_ica(const Rcpp::List& engine, const Rcpp::List& source,
 }
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericVector cpp_voxel_squares(const Rcpp::List& source) {
-  return r::to_vector(r::as_data(source).sum_squares());
-}
-
-// Of the weighted voxels, on the short side or `over_time`. With `lefts`, each
-// run is first multiplied by its own.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_gram(const Rcpp::List& engine, const Rcpp::List& source,
-                             const std::vector<double>& weights,
-                             const Rcpp::List& lefts, bool over_time) {
-  Team team = r::start(engine);
-  team.begin_stage("Counting components");
-  Data data = r::as_data(source);
-  data.set_weights(arma::vec(weights));
-  if (over_time) data.treat_as_wide();
-  std::vector<arma::mat> factors;
-  for (const Rcpp::NumericMatrix left : lefts)
-    factors.push_back(r::as_mat(left));
-  return r::to_matrix(
-      arma::symmatl(gram(team, data, Precision::float32, factors)));
-}
-
-// A symmetric matrix's eigenvalues, and what cpp_eigenvectors() goes on from.
-// [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_eigen(const Rcpp::List& engine, const Rcpp::NumericMatrix& x) {
-  Team team = r::start(engine);
-  const Rcpp::XPtr<SymmetricEigen> eigen(
-      new SymmetricEigen(team, r::as_mat(x)));
-  return Rcpp::List::create(Named("values") = r::to_vector(eigen->values()),
-                            Named("reduced") = eigen);
-}
-
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_eigenvectors(const Rcpp::List& engine, SEXP reduced,
-                                     size_t k) {
-  Team team = r::start(engine);
-  const Rcpp::XPtr<SymmetricEigen> eigen(reduced);
-  return r::to_matrix(k > 0 ? eigen->vectors(team, k)
-                            : arma::mat(eigen->values().n_elem, 0));
-}
-
-// [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_guided_sources(const Rcpp::List& engine,
                                        const Rcpp::List& source,
                                        const Rcpp::NumericMatrix& references,
@@ -150,27 +95,36 @@ Rcpp::NumericMatrix cpp_guided_sources(const Rcpp::List& engine,
   return r::to_matrix(guided_sources(team, data, r::as_mat(references), k));
 }
 
-// A column for each map: its number of voxels, and if that is `least` or more
-// its mixture. An exact 0 is a voxel that was left out.
+// Named columns, with a row for each map: its number of voxels, and if that is
+// `least` or more its mixture. An exact 0 is a voxel that was left out.
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_fit_mixtures(const Rcpp::List& engine,
-                                     const Rcpp::NumericMatrix& maps,
-                                     double probability, size_t least) {
+Rcpp::List cpp_fit_mixtures(const Rcpp::List& engine,
+                            const Rcpp::NumericMatrix& maps, double probability,
+                            size_t least) {
   Team team = r::start(engine);
   const View<const double> rows = r::view(maps);
-  arma::mat fits(7, rows.rows);
+  std::vector<int> n_voxels(rows.rows);
+  std::vector<Mixture> fits(rows.rows);
   team.for_each(rows.rows, [&](size_t i, size_t) {
     std::vector<double> values;
     values.reserve(rows.cols);
     for (size_t col = 0; col < rows.cols; ++col) {
       if (*rows.at(i, col) != 0) values.push_back(*rows.at(i, col));
     }
-    const auto n = static_cast<double>(values.size());
-    const Mixture fit = values.size() < least
-                            ? Mixture{}
-                            : fit_mixture(std::move(values), probability);
-    fits.col(i) = arma::vec{
-        n, fit.mean, fit.sd, fit.positive, fit.negative, fit.upper, fit.lower};
+    n_voxels[i] = static_cast<int>(values.size());
+    if (values.size() >= least)
+      fits[i] = fit_mixture(std::move(values), probability);
   });
-  return r::to_matrix(fits);
+  const auto column = [&](double Mixture::*field) {
+    std::vector<double> values(fits.size());
+    for (size_t i = 0; i < fits.size(); ++i) values[i] = fits[i].*field;
+    return values;
+  };
+  return Rcpp::List::create(Named("n_voxels") = n_voxels,
+                            Named("mean") = column(&Mixture::mean),
+                            Named("sd") = column(&Mixture::sd),
+                            Named("positive") = column(&Mixture::positive),
+                            Named("negative") = column(&Mixture::negative),
+                            Named("upper") = column(&Mixture::upper),
+                            Named("lower") = column(&Mixture::lower));
 }
