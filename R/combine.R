@@ -156,7 +156,10 @@ with_joined_runs <- function(x, parts) {
   runs <- stack_rows(lapply(parts, \(part) part$runs))
   x$runs <- runs[union(intersect(names(entity_keys), names(runs)), names(runs))]
   require_distinct_parts(parts, x$runs)
-  x$excluded <- stack_rows(lapply(parts, \(part) part$excluded))
+  excluded <- stack_rows(lapply(parts, \(part) part$excluded))
+  if (nrow(excluded) > 0) {
+    x$excluded <- excluded
+  }
   x$timelines <- gathered(parts, "timelines")
   x["participants"] <- list(joined_participants(parts, x$runs))
   x

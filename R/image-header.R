@@ -167,6 +167,14 @@ header_from_rnifti <- function(image, label) {
     }
     return(c(spare$fields, toffset = 0, is_nifti = TRUE))
   }
+  # RNifti crashes on the header of an image with a side of over 32,767.
+  if (max(dim(image)) > 32767) {
+    small <- array(0, pmin(dim(image), 2))
+    image <- `attributes<-`(
+      small,
+      replace(attributes(as.array(image)), "dim", list(dim(small)))
+    )
+  }
   header <- unclass(RNifti::niftiHeader(image))
   grouped <- lapply(grouped_fields, \(f) unlist(header[f], use.names = FALSE))
   c(header, grouped, is_nifti = TRUE)

@@ -47,18 +47,12 @@ all_cleaning <- function(study) {
 }
 
 # The options that two sets of runs do not share, in words.
-cleaning_differences <- function(
-  one,
-  other,
-  names = union(names(one), names(other))
-) {
+cleaning_differences <- function(one, other, among = NULL) {
+  among <- among %||% union(names(one), names(other))
   said <- \(x) if (is.null(x)) "none" else toString(sort_text(as_id(x)))
-  values <- lapply(list(one, other), \(options) {
-    vapply(options[names], said, "")
-  })
-  sprintf("%s (%s against %s)", names, values[[1]], values[[2]])[
-    values[[1]] != values[[2]]
-  ]
+  values <- lapply(list(one, other), \(options) vapply(options[among], said, ""))
+  differs <- values[[1]] != values[[2]]
+  sprintf("%s (%s against %s)", among, values[[1]], values[[2]])[differs]
 }
 
 # Gives the `plan` with its `timelines` cleaned, and what each lost in its `runs`.
@@ -167,7 +161,7 @@ run_displacement <- function(table, source, options) {
        {source$label}.",
       i = "Give it fMRIPrep's confounds table, a table with
            {.field {motion_columns}}, or a motion file that is named as its
-           tool names it. See {.help neuroica::neuroica-tables}."
+           tool names it. See {.topic neuroica-tables}."
     ))
   }
   fd

@@ -178,7 +178,7 @@ group_test <- function(
       abort_input(c(
         "{.code method = {describe(method)}} needs voxels on a 3-D grid.",
         i = geometry_hint(input$space$grid),
-        i = 'Use {.code method = "voxel"}.'
+        i = '{.code method = "voxel"} needs none.'
       ))
     }
     options$method <- "voxel"

@@ -52,6 +52,9 @@ if (!nzchar(Sys.getenv("NEUROICA_PYTHON")) && nzchar(Sys.which("apt-get"))) {
 if (length(pattern) == 0 || any(vapply(pattern, grepl, NA, "report"))) {
   setup$need_system("chromium")
 }
+if (length(pattern) == 0 || any(vapply(pattern, grepl, NA, "settings"))) {
+  setup$need_system("locales")
+}
 
 Sys.setenv(NOT_CRAN = "true")
 results <- as.data.frame(testthat::test_dir(

@@ -256,3 +256,22 @@ test_that("randomise's maps have their significant voxels", {
     c(1639L, 20L)
   )
 })
+
+test_that("analyses with different contrasts are read by their prefix", {
+  set.seed(9)
+  folder <- tempfile()
+  for (name in c("one_%ststat1", "two_%ststat1", "two_%ststat2")) {
+    for (infix in c("", "tfce_corrp_")) {
+      put_image(
+        folder,
+        paste0(sprintf(name, infix), ".nii"),
+        array(runif(36), c(4, 3, 3))
+      )
+    }
+  }
+  expect_refusal(read_fsl(folder), '"one" and "two".*`prefix`')
+  expect_identical(
+    c(as_image(read_fsl(folder, prefix = "two"), contrast = 2)),
+    c(read_image(file.path(folder, "two_tstat2.nii")))
+  )
+})

@@ -200,6 +200,7 @@ test_that("any future plan gives the same results", {
   withr::defer(future::plan(future::sequential))
   withr::local_seed(1)
   state <- .Random.seed
+  withr::local_options(future.globals.onReference = "error")
   future::plan(future::multisession, workers = 2)
   expect_identical(count_decodes(results <- analyse()), 0)
   expect_identical(results, in_memory)
