@@ -33,8 +33,8 @@
 #' Each run gets the file, or the named item, that shares most of its entities
 #' and contradicts none. An events file with fewer entities serves every run that
 #' has them, as in BIDS, unless it is another scan's own. Files that entities do
-#' not tell apart are paired by the other words and numbers in their paths, and
-#' failing that by position, with a message.
+#' not tell apart are paired by the other words and numbers in their paths or
+#' by their folders, and failing that by position, with a message.
 #' @name neuroica-pairing
 NULL
 
@@ -189,9 +189,9 @@ item_identity <- function(names, paths, wanted, run_paths) {
   } else if (any(!is.na(name_entity(names, "sub")) & !is.na(names))) {
     offered <- joined_identity(offered, path_identity(names))
   } else if (is.null(offered[["subject"]]) && !is.null(wanted[["subject"]])) {
-    found <- list(subject = ids_in_paths(paths, wanted$subject))
-    # A number in the names that stands for the run is no subject's.
-    if (is.null(offered[["run"]])) {
+    # Numbers in the names of a few files that all subjects share count runs.
+    if (is.null(offered[["run"]]) && length(paths) >= nrow(wanted)) {
+      found <- list(subject = ids_in_paths(paths, wanted$subject))
       offered <- joined_identity(offered, new_identity(found, length(paths)))
     }
   }
@@ -199,7 +199,7 @@ item_identity <- function(names, paths, wanted, run_paths) {
 }
 
 # For `tied` runs that BIDS's entities do not tell apart, which of the `paths`
-# is each one's: by the rest of their names, or else by their order.
+# is each one's: by the rest of their names, by their folders, or else by their order.
 among_tied <- function(runs, tied, given, paths, arg) {
   if (length(tied) > 1 && !anyNA(c(paths, runs$path[tied]))) {
     ours <- path_signatures(runs$path[tied])
@@ -208,6 +208,10 @@ among_tied <- function(runs, tied, given, paths, arg) {
       all(ours %in% theirs) && !anyDuplicated(ours) && !anyDuplicated(theirs)
     ) {
       return(match(ours, theirs))
+    }
+    nearest <- nearest_paths(runs$path[tied], absolute_path(paths))
+    if (!is.null(nearest)) {
+      return(nearest)
     }
   }
   places <- seq_along(tied)

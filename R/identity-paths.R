@@ -115,18 +115,40 @@ ids_in_paths <- function(paths, ids) {
   patterns <- c("[^/]+", "[^/_.]+", "[[:alnum:]]+", "[0-9]+")
   for (pattern in patterns) {
     parts <- path_parts(stems, pattern)
-    found <- match(canonical_id(unlist(parts)), canonical_id(ids))
     owner <- factor(rep(seq_along(paths), lengths(parts)), seq_along(paths))
-    found <- lapply(split(found, owner), \(own) unique(own[!is.na(own)]))
-    is_whole <- pattern == patterns[1] ||
-      !any(grepl("^[0-9]{1,2}$", canonical_id(ids[unlist(found)])))
-    if (
-      all(lengths(found) == 1) && (is_whole || !anyDuplicated(unlist(found)))
-    ) {
-      return(ids[unlist(found)])
+    rows <- split(match(canonical_id(unlist(parts)), canonical_id(ids)), owner)
+    found <- lapply(rows, \(own) unique(own[!is.na(own)]))
+    if (all(lengths(found) == 1)) {
+      found <- ids[unlist(found)]
+      is_whole <- pattern == patterns[1] ||
+        !any(grepl("^[0-9]{1,2}$", canonical_id(found)))
+      # "patients/01" and "controls/01" may be two people.
+      above <- Map(\(own, rows) own[cumsum(!is.na(rows)) == 0], parts, rows)
+      is_one <- length(unique(Map(c, found, above))) == length(unique(found))
+      if (!anyDuplicated(found) || (is_whole && is_one)) {
+        return(found)
+      }
     }
   }
   NULL
+}
+
+# For each of `paths`, the one of `others` that shares most of its folders. NULL
+# unless that pairs them one to one.
+nearest_paths <- function(paths, others) {
+  found <- rep(NA_integer_, length(paths))
+  folders <- dirname(paths)
+  while (anyNA(found) && !anyDuplicated(folders[is.na(found)])) {
+    for (i in which(is.na(found))) {
+      inside <- which(startsWith(others, paste0(folders[i], "/")))
+      if (length(inside) > 1 || folders[i] == dirname(folders[i])) {
+        return(NULL)
+      }
+      found[i] <- inside[1]
+    }
+    folders <- dirname(folders)
+  }
+  if (!anyNA(found) && !anyDuplicated(found)) found
 }
 
 # dir() sorts "vol10" before "vol2". The order in time of files that came so, or

@@ -1,17 +1,18 @@
 # Which row of a table of participants belongs to each subject.
 
 # The usual names of ID columns, best first, in small letters and without
-# punctuation.
+# punctuation. "SES" is more often socio-economic status.
 id_columns <- list(
   subject = c(
     "participantid",
     "subject",
     "subjectid",
     "participant",
+    "subid",
     "sub",
     "id"
   ),
-  session = c("session", "sessionid", "ses")
+  session = c("session", "sessionid")
 )
 
 column_key <- function(names) gsub("[^a-z0-9]", "", fold_case(names))
@@ -94,7 +95,8 @@ id_column <- function(table, usual, ids, arg) {
 # The subjects' IDs in `table` that the files' `paths` hold, or NULL.
 ids_from_table <- function(paths, table) {
   table <- with_id_names(table)
-  is_label <- \(x) is.character(x) || is.factor(x)
+  # Small numbers are in every path.
+  is_label <- \(x) is_text(x) || (is.numeric(x) && isTRUE(min(x) >= 1000))
   columns <- if (is.null(table[["subject"]])) {
     Filter(is_label, table)
   } else {
@@ -122,9 +124,19 @@ rows_by_id <- function(table, wanted, arg) {
            {.val {wanted$subject[1]}}."
     ))
   }
-  entities <- intersect(intersect(unit_entities, names(wanted)), names(table))
+  # A subject's maps of several tasks or runs may each have a row.
+  n_units <- nrow(unique(only_ids(wanted)))
+  varies <- vapply(
+    wanted,
+    \(x) nrow(unique(cbind(only_ids(wanted), x))) > n_units,
+    NA
+  )
+  entities <- intersect(
+    names(wanted)[varies | names(wanted) %in% unit_entities],
+    names(table)
+  )
   wanted <- wanted[entities]
-  labels <- row_labels(wanted)
+  labels <- identity_labels(wanted, " ")
   refuse <- function(bad, problem) {
     if (any(bad)) {
       abort_input(c(

@@ -50,7 +50,9 @@ all_cleaning <- function(study) {
 cleaning_differences <- function(one, other, among = NULL) {
   among <- among %||% union(names(one), names(other))
   said <- \(x) if (is.null(x)) "none" else toString(sort_text(as_id(x)))
-  values <- lapply(list(one, other), \(options) vapply(options[among], said, ""))
+  values <- lapply(list(one, other), \(options) {
+    vapply(options[among], said, "")
+  })
   differs <- values[[1]] != values[[2]]
   sprintf("%s (%s against %s)", among, values[[1]], values[[2]])[differs]
 }

@@ -53,7 +53,10 @@ read_mask <- function(mask, grid) {
     image$grid <- if (fits) grid else column_grid(length(mask))
   }
   grid <- grid %||% image$grid
-  image$label <- paste("the mask", if (is.character(mask)) image$label else "image")
+  image$label <- paste(
+    "the mask",
+    if (is.character(mask)) image$label else "image"
+  )
   voxels <- which(
     image_rows_on(image, new_space(grid), nearest = TRUE, values) == 1
   )

@@ -29,7 +29,7 @@ open_runs <- function(runs, participants = NULL) {
   }
   paths <- source_paths(sources)
   identity <- entry_identity(entries, paths, participants, "participants")
-  run <- series_of(sources, entries$key, identity)
+  run <- series_of(sources, entries, identity)
   first <- !duplicated(run)
   # One volume of each subject, such as a contrast map, makes a run of nobody's.
   identity <- new_identity(
@@ -50,8 +50,7 @@ open_runs <- function(runs, participants = NULL) {
   identity$path <- source_paths(sources)
   require_distinct_scans(
     identity,
-    named = !is.null(entries$identity[["subject"]]),
-    numbered
+    named = !is.null(entries$identity[["subject"]])
   )
   list(runs = identity, sources = sources, numbered = numbered)
 }
@@ -78,10 +77,27 @@ entry_identity <- function(entries, paths, table, arg) {
 
 # The run of each source. Entries with one key form a run if each is a single
 # volume, or a run for each scan where their paths tell scans of several volumes.
-series_of <- function(sources, keys, identity) {
+series_of <- function(sources, entries, identity) {
+  keys <- entries$key
   is_volume <- vapply(sources, \(s) !is.null(s$grid) && s$n_volumes == 1, NA)
   in_series <- !keys %in% keys[!is_volume]
-  scans <- row_keys(c(list(keys), identity))
+  # SPM keeps each run's volumes in a folder. The user's own grouping stands.
+  folders <- replace(
+    dirname(source_paths(sources)),
+    !entries$is_loose | !in_series,
+    NA
+  )
+  crowded <- unique(folders[duplicated(folders) & !is.na(folders)])
+  if (length(crowded) > 1 && is.null(identity[["subject"]])) {
+    abort_input(c(
+      "There are 3-D images in several folders, such as {.file {crowded[1:2]}}, which may be one run or several.",
+      i = "Give a list with each run's paths, named by its subject."
+    ))
+  }
+  scans <- row_keys(c(
+    list(keys, replace(folders, !folders %in% crowded, NA)),
+    identity
+  ))
   is_split <- keys %in% keys[duplicated(scans)]
   renumber(ifelse(
     in_series,
@@ -103,7 +119,8 @@ in_time_order <- function(volumes) {
 }
 
 # Entries are the `inputs` one by one, with the `identity` that the user gave
-# them, the `element` of `runs` that they came from, and their series' `key`.
+# them, the `element` of `runs` that they came from, whether each
+# `is_loose` or was listed with others, and their series' `key`.
 list_entries <- function(runs) {
   if (is.character(runs) && !is.object(runs) && is.null(dim(runs))) {
     runs <- as.list(runs)
@@ -126,6 +143,7 @@ list_entries <- function(runs) {
     inputs = do.call(c, unname(inputs)),
     identity = new_identity(list(subject = subjects[element]), length(element)),
     element = element,
+    is_loose = !several[element],
     key = paste(subjects[element], ifelse(several[element], element, 0))
   )
 }
@@ -140,6 +158,7 @@ table_entries <- function(runs) {
     inputs = as.list(as.character(runs$path)),
     identity = identity,
     element = seq_len(nrow(runs)),
+    is_loose = logical(nrow(runs)),
     key = row_keys(identity)
   )
 }

@@ -55,7 +55,11 @@ read_events <- function(input, label) {
 # The columns by which one table may hold many runs' events. A plain "id" is more
 # often a stimulus's.
 pooling_columns <- function() {
-  c(lapply(id_columns, setdiff, "id"), list(run = c("run", "runid")))
+  list(
+    subject = setdiff(id_columns$subject, "id"),
+    session = c(id_columns$session, "ses"),
+    run = c("run", "runid")
+  )
 }
 
 # The rows of a table that are this `run`'s, which is a row of an identity.

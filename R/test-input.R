@@ -1,5 +1,5 @@
 # Whatever group_test() is given, in one form:
-#   ids           each row's subject and perhaps session, or NULL
+#   ids           each row's identity, or NULL
 #   n_rows, space
 #   components    a label for each map
 #   read(i)       map i, as rows x used voxels
@@ -144,9 +144,9 @@ image_series <- function(x) {
       require_distinct_scans(
         cbind(identity, path = paths),
         !is.null(entries$identity[["subject"]]),
-        FALSE
+        are_maps = TRUE
       )
-      series$ids <- only_ids(identity)
+      series$ids <- identity
     }
     series$paths <- if (!anyNA(paths)) paths
   }

@@ -42,7 +42,7 @@ or a result with IDs always needs a table with IDs.
 Each run gets the file, or the named item, that shares most of its entities
 and contradicts none. An events file with fewer entities serves every run that
 has them, as in BIDS, unless it is another scan's own. Files that entities do
-not tell apart are paired by the other words and numbers in their paths, and
-failing that by position, with a message.
+not tell apart are paired by the other words and numbers in their paths or
+by their folders, and failing that by position, with a message.
 }
 

@@ -1,7 +1,7 @@
 # Checks the layering, the formatting, the lints and the C++ warnings.
 #
-#   Rscript tools/lint.R [layers] [bounds] [air] [lintr] [format] [warnings]
-#                        [tidy]
+#   Rscript tools/lint.R [layers] [bounds] [kinds] [air] [lintr] [format]
+#                        [warnings] [tidy]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
@@ -50,6 +50,25 @@ layer_faults <- function(file) {
   sprintf("%s may not have %s", file, wrong)
 }
 
+# Spaces and results answer generics. Only the file that defines a class, and the
+# migration of stored objects, may ask whether something has it.
+kind_faults <- function(file) {
+  lines <- readLines(file)
+  asked <- unlist(regmatches(
+    lines,
+    gregexpr('inherits\\([^"]*"neuroica_[a-z]+', lines)
+  ))
+  classes <- sub('.*"', "", asked)
+  is_own <- vapply(
+    classes,
+    \(class) sum(grepl(paste0('"', class, '"'), lines)) > sum(classes == class),
+    NA
+  )
+  if (basename(file) != "results-formats.R") {
+    sprintf("%s asks for the class %s", file, classes[!is_own])
+  }
+}
+
 flags <- c(setup$cpp_flags(), "-DNEUROICA_HAS_ISAL")
 sources <- grep("\\.cpp$", setup$cpp_files(), value = TRUE)
 
@@ -63,6 +82,7 @@ checks <- list(
     base <- rownames(utils::installed.packages(priority = "base"))
     sprintf("%s has no lower bound", setdiff(unbounded, base))
   },
+  kinds = \() unlist(lapply(dir("R", full.names = TRUE), kind_faults)),
   air = \() setup$complaints(setup$air(), c("format", "--check", ".")),
   lintr = function() {
     # lintr looks the package's functions up in its installed namespace.

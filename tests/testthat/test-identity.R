@@ -371,3 +371,75 @@ test_that("any order, naming or nesting gives the same result or a refusal", {
   }
   expect_gte(answered, 15)
 })
+
+test_that("versions of a scan are refused in other programs' layouts", {
+  set.seed(8)
+  hcp <- "100307/MNINonLinear/Results/rfMRI_REST1_LR/rfMRI_REST1_LR"
+  twins <- list(
+    paste0(hcp, c(".nii", "_hp2000_clean.nii")),
+    paste0("sub-1_task-rest_reg-", c("36P", "aCompCor"), "_bold.nii"),
+    paste0(c("patients", "controls"), "/sub-01/rest.nii")
+  )
+  for (names in twins) {
+    expect_refusal(fmri_study(put_images(names)), "same scan")
+  }
+  header <- put_images("run.hdr")
+  expect_refusal(fmri_study(c(header, sub("hdr$", "img", header))), "same scan")
+  paths <- put_images(c(
+    "patients/01.nii",
+    "patients/02.nii",
+    "controls/01.nii"
+  ))
+  expect_refusal(
+    fmri_study(paths, participants = data.frame(id = 1:2, age = 1:2)),
+    "no IDs"
+  )
+})
+
+test_that("SPM's folders of volumes are runs, with the motion beside them", {
+  set.seed(9)
+  folder <- tempfile()
+  scans <- expand.grid(volume = 1:6, run = 1:2, subject = c("s01", "s02"))
+  names <- with(
+    scans,
+    sprintf("%s/run%d/swrf0%d-%03d.nii", subject, run, run + 6, volume)
+  )
+  paths <- vapply(
+    names,
+    \(name) put_image(folder, name, array(rnorm(36), c(4, 3, 3))),
+    "",
+    USE.NAMES = FALSE
+  )
+  motion <- file.path(unique(dirname(paths)), "rp_f.txt")
+  for (i in 1:4) {
+    steps <- outer(i * 1:6, rep(c(1, 1 / 50), each = 3)) / 60
+    write.table(steps, motion[i], row.names = FALSE, col.names = FALSE)
+  }
+  expect_refusal(fmri_study(paths), "several folders")
+  study <- fmri_study(
+    paths,
+    participants = data.frame(id = c("s02", "s01"), age = 1:2),
+    confounds = rev(motion)
+  )
+  expect_identical(tidy(study)$subject, rep(c("s01", "s02"), each = 2))
+  expect_equal(tidy(study)$mean_fd, 1:4 / 10)
+})
+
+test_that("a subject's maps of several tasks find their own rows", {
+  maps <- expand.grid(task = c("b", "a"), subject = 1:3)
+  folder <- tempfile()
+  paths <- unlist(Map(
+    \(task, subject) {
+      put_image(
+        folder,
+        sprintf("sub-%d_task-%s_con.nii", subject, task),
+        array(subject * 1:36, c(4, 3, 3))
+      )
+    },
+    maps$task,
+    maps$subject
+  ))
+  data <- cbind(maps, score = 1:6, SES = c(2, 2, 1, 1, 3, 3))
+  table <- test_table(test_input(paths, "maps", NULL, NULL, ~1), data[6:1, ])
+  expect_identical(table[c("score", "SES")], data[c("score", "SES")])
+})
