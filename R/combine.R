@@ -84,11 +84,7 @@ c.neuroica_dual <- function(...) {
   dual <- with_joined_runs(dual, duals)
   dual$subjects <- subject_units(dual$runs)$table
   if (nrow(dual$subjects) < length(gathered(duals, "maps"))) {
-    labels <- unlist(lapply(duals, \(x) row_labels(x$subjects)))
-    abort_input(c(
-      "{.val {unique(labels[duplicated(labels)])}} {?is/are} in more than one of the dual regressions.",
-      i = "Join the studies, and then call {.fn dual_regression}."
-    ))
+    abort_repeated(unlist(lapply(duals, \(x) row_labels(x$subjects))))
   }
   dual$maps <- gathered(duals, "maps")
   dual$time_courses <- stats::setNames(
@@ -104,6 +100,14 @@ c.neuroica_dual <- function(...) {
     joined_moments(duals)
   )
   with_joined_history(dual, duals)
+}
+
+abort_repeated <- function(units) {
+  abort_input(c(
+    "{.val {unique(units[duplicated(units)])}} {?is/are} in more than one of the
+     dual regressions.",
+    i = "Join the studies, and then call {.fn dual_regression}."
+  ))
 }
 
 joined_parts <- function(parts, class, noun) {
@@ -174,8 +178,8 @@ require_distinct_parts <- function(parts, runs) {
     (!is.na(runs$path) & part != part[match(runs$path, runs$path)])
   if (any(again)) {
     abort_input(c(
-      "{.val {identity_labels(identity)[again][1]}} may be the same scan in two of
-       them, which would count twice.",
+      "{.val {identity_labels(identity)[again][1]}} may be the same scan in two
+       of them, which would count twice.",
       i = "If not, tell its runs apart by {.field session} or {.field run}."
     ))
   }
@@ -213,7 +217,8 @@ joined_participants <- function(parts, runs) {
     clash <- known[values[known] != columns[[name]][unit[known]]]
     if (length(clash) > 0) {
       abort_input(
-        "They give {.val {row_labels(table)[clash[1]]}} different values of {.field {name}}."
+        "They give {.val {row_labels(table)[clash[1]]}} different values of
+         {.field {name}}."
       )
     }
   }

@@ -11,7 +11,8 @@ require_volumes <- function(study, k) {
   }
 }
 
-# Stage 1 of dual regression, as volume_solver() gives it, with the maps' `sizes`.
+# Stage 1 of dual regression, as volume_solver() gives it, with the maps'
+# `sizes`.
 stage_one_solver <- function(maps, space, weights) {
   solver <- if (!is.null(attr(maps, "labels"))) {
     region_mean_solver(maps, space, weights)

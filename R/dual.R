@@ -24,11 +24,11 @@
 #' @param normalize Scale the time courses to unit amplitude before
 #'   stage 2, so that maps carry amplitude as well as shape? This is FSL's
 #'   `des_norm = 1`. [time_courses()] is never normalised.
-#' @param weighted Divide each voxel by its noise in stage 1, so that a few noisy
-#'   voxels cannot rule the time courses? `NULL` does so where `networks` is a
-#'   fit that scaled its voxels, as [group_ica()] does, and leaves images and
-#'   matrices unweighted, as FSL does. For those, `TRUE` takes the noise from
-#'   `x`, as `scale = "noise"` does in [fit_pca()].
+#' @param weighted Divide each voxel by its noise in stage 1, so that a few
+#'   noisy voxels cannot rule the time courses? `NULL` does so where `networks`
+#'   is a fit that scaled its voxels, as [group_ica()] does, and leaves images
+#'   and matrices unweighted, as FSL does. For those, `TRUE` takes the noise
+#'   from `x`, as `scale = "noise"` does in [fit_pca()].
 #' @return A `neuroica_dual`, to be read with [spatial_maps()],
 #'   [time_courses()] and [tidy()][neuroica-tidiers]. Maps are kept in single
 #'   precision. If they need over `options(neuroica.maps_bytes)`, by default

@@ -1,8 +1,8 @@
 # Files that a saved object names may have moved with their project.
 
-# The places where `path` may be now, likeliest first: where it was, and then each
-# of its endings below the working directory or a folder above that. The caller
-# must check a file's content.
+# The places where `path` may be now, likeliest first: where it was, and then
+# each of its endings below the working directory or a folder above that. The
+# caller must check a file's content.
 moved_paths <- function(path) {
   parts <- strsplit(path, "/", fixed = TRUE)[[1]]
   parts <- parts[nzchar(parts)]

@@ -225,7 +225,8 @@ read_randomise <- function(dir, method, prefix) {
   endings <- unique(sub(".*_", "", stems[owners %in% prefixes]))
   if (sum(owners %in% prefixes) != length(prefixes) * length(endings)) {
     abort_input(c(
-      "{.file {dir}} holds analyses with different contrasts: {.val {prefixes}}.",
+      "{.file {dir}} holds analyses with different contrasts:
+       {.val {prefixes}}.",
       i = "Choose with {.arg prefix}."
     ))
   }

@@ -4,11 +4,11 @@
 #' far from Gaussian and like that map. Unlike dual regression it seeks
 #' independence in each subject, so it follows networks that have moved.
 #'
-#' A subject's runs within a session are weighted by their noise, concatenated and
-#' reduced to three times as many principal components as there are references, or to 60 if that is
-#' more. Independence has a weight of 0.8 in the objective, and the correlation
-#' with the reference 0.2. The time courses are each volume regressed on the
-#' subject's own maps.
+#' A subject's runs within a session are weighted by their noise, concatenated
+#' and reduced to three times as many principal components as there are
+#' references, or to 60 if that is more. Independence has a weight of 0.8 in the
+#' objective, and the correlation with the reference 0.2. The time courses are
+#' each volume regressed on the subject's own maps.
 #'
 #' @inheritParams dual_regression
 #' @param reference Group maps or a template, as `networks` in

@@ -21,8 +21,8 @@
 #'
 #' @section Tables of participants:
 #' The IDs are in `participant_id` or `subject`, in the row names, or in any
-#' column that holds them. Sessions are found likewise. Rows may be in any order,
-#' and there may be more.
+#' column that holds them. Sessions are found likewise. Rows may be in any
+#' order, and there may be more.
 #'
 #' Rows go by position only where one side has no IDs at all, and a message then
 #' shows the first pairs. Our own numbers are no IDs, so for runs that have
@@ -31,10 +31,10 @@
 #'
 #' @section Confounds and events:
 #' Each run gets the file, or the named item, that shares most of its entities
-#' and contradicts none. An events file with fewer entities serves every run that
-#' has them, as in BIDS, unless it is another scan's own. Files that entities do
-#' not tell apart are paired by the other words and numbers in their paths or
-#' by their folders, and failing that by position, with a message.
+#' and contradicts none. An events file with fewer entities serves every run
+#' that has them, as in BIDS, unless it is another scan's own. Files that
+#' entities do not tell apart are paired by the other words and numbers in their
+#' paths or by their folders, and failing that by position, with a message.
 #' @name neuroica-pairing
 NULL
 
@@ -44,8 +44,8 @@ NULL
 # For each row of `wanted`, the rows of `offered` that fit it best: none, one,
 # or several that are tied. Two rows fit if each entity is equal, or one side
 # may lack it. `offered_may_lack` lets one file serve many runs, as in BIDS's
-# inheritance, and `wanted_may_lack` is for what the runs do not record. A fit is
-# better the more entities are equal. Without `best`, all that fit are given.
+# inheritance, and `wanted_may_lack` is for what the runs do not record. A fit
+# is better the more entities are equal. Without `best`, all that fit are given.
 pair_identities <- function(
   wanted,
   offered,
@@ -199,7 +199,8 @@ item_identity <- function(names, paths, wanted, run_paths) {
 }
 
 # For `tied` runs that BIDS's entities do not tell apart, which of the `paths`
-# is each one's: by the rest of their names, by their folders, or else by their order.
+# is each one's: by the rest of their names, by their folders, or else by their
+# order.
 among_tied <- function(runs, tied, given, paths, arg) {
   if (length(tied) > 1 && !anyNA(c(paths, runs$path[tied]))) {
     ours <- path_signatures(runs$path[tied])
@@ -230,7 +231,8 @@ among_tied <- function(runs, tied, given, paths, arg) {
         "{.arg {arg}} must have a table for each of the {length(tied)} run{?s},
          not {length(paths)}.",
         i = if (length(tied) < nrow(runs)) {
-          "The names of {.val {run_names(runs)[tied]}} and of {.arg {arg}} do not tell more."
+          "The names of {.val {run_names(runs)[tied]}} and of {.arg {arg}} do
+           not tell more."
         }
       ))
     }
@@ -245,8 +247,8 @@ among_tied <- function(runs, tied, given, paths, arg) {
   places
 }
 
-# A file that lacks some of a run's entities fits it, but may be the very file of
-# another scan that lacks them too.
+# A file that lacks some of a run's entities fits it, but may be the very file
+# of another scan that lacks them too.
 require_not_borrowed <- function(wanted, chosen, scans, arg, labels) {
   chosen <- new_identity(chosen, nrow(chosen))
   owners <- pair_identities(chosen, scans, within_scan, within_scan)

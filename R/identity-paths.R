@@ -75,7 +75,10 @@ require_own_folder <- function(paths, subjects, owners, below) {
 # <subject>/MNINonLinear/Results/rfMRI_REST1_LR/.
 hcp_as_bids <- function(paths) {
   sub(
-    "/([[:alnum:]]+)/MNINonLinear/Results/[rt]fMRI_([[:alnum:]]+)_(LR|RL|AP|PA)/",
+    paste0(
+      "/([[:alnum:]]+)/MNINonLinear/Results/",
+      "[rt]fMRI_([[:alnum:]]+)_(LR|RL|AP|PA)/"
+    ),
     "/sub-\\1/task-\\2_dir-\\3/",
     paths
   )
@@ -89,8 +92,9 @@ path_signatures <- function(paths) {
   vapply(parts, \(own) paste(canonical_id(own), collapse = " "), "")
 }
 
-# For each path, the matches of `pattern` that tell it from the others. Where the
-# paths are built alike a match counts by its place, and otherwise by its text.
+# For each path, the matches of `pattern` that tell it from the others. Where
+# the paths are built alike a match counts by its place, and otherwise by its
+# text.
 path_parts <- function(paths, pattern) {
   parts <- regmatches(paths, gregexpr(pattern, paths))
   if (length(unique(lengths(parts))) == 1) {

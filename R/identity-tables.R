@@ -78,7 +78,8 @@ id_column <- function(table, usual, ids, arg) {
     ]
     if (length(found) > 0) {
       inform_user(c(
-        i = "The IDs in {.arg {arg}} are taken from the column {.field {names(table)[found[1]]}}."
+        i = "The IDs in {.arg {arg}} are taken from the column
+             {.field {names(table)[found[1]]}}."
       ))
     }
   }
@@ -180,7 +181,8 @@ rows_by_position <- function(table, n, labels, arg, excluded = NULL) {
         "The data have no IDs to tell which are theirs. Name them by their
          subjects' IDs."
       } else {
-        "Its header, which must be its first full row, is {.field {names(table)}}."
+        "Its header, which must be its first full row, is
+         {.field {names(table)}}."
       }
     ))
   }
@@ -200,13 +202,21 @@ rows_by_position <- function(table, n, labels, arg, excluded = NULL) {
 rows_for_numbered <- function(table, subjects, labels, arg, excluded) {
   ids <- table[["subject"]]
   is_sized <- nrow(table) %in% (length(subjects) + c(0, length(excluded)))
-  orders <- list(canonical_id(subjects), as_id(seq_len(nrow(table))))
-  if (!is.null(ids) && is_sized && !list(canonical_id(ids)) %in% orders) {
+  ours <- if (nrow(table) == length(subjects)) {
+    subjects
+  } else {
+    seq_len(nrow(table))
+  }
+  if (
+    !is.null(ids) &&
+      is_sized &&
+      !identical(canonical_id(ids), canonical_id(ours))
+  ) {
     abort_input(c(
       "The runs have no IDs, so they have no row among {.val {ids}} in
        {.arg {arg}}.",
-      i = "Name the runs by their subjects' IDs. Or take the IDs out of the table,
-           to pair its rows with the runs by position."
+      i = "Name the runs by their subjects' IDs. Or take the IDs out of the
+           table, to pair its rows with the runs by position."
     ))
   }
   rows_by_position(table, length(subjects), labels, arg, excluded)

@@ -246,7 +246,8 @@ image_values <- function(image) {
 }
 
 # The image's maps x the voxels of `space`. One on another grid is resampled if
-# that is allowed, `nearest` or else trilinearly. `values` are its maps x places.
+# that is allowed, `nearest` or else trilinearly. `values` are its maps x
+# places.
 image_rows_on <- function(image, space, nearest = NULL, values = NULL) {
   resample <- if (!is.null(nearest)) {
     resampler(space$grid, image$grid, image$label)

@@ -50,7 +50,8 @@ best_pairs <- function(r) {
   cbind(seq_len(nrow(r)), as.integer(clue::solve_LSAP(abs(r), maximum = TRUE)))
 }
 
-# The `maps` to compare with a reference, which may be an image, and their `space`.
+# The `maps` to compare with a reference, which may be an image, and their
+# `space`.
 compared_maps <- function(x, with_image) UseMethod("compared_maps")
 
 #' @export

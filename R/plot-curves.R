@@ -1,5 +1,6 @@
 # Components' time courses and spectra. Curves have `values`, with a column for
-# each of their `labels`, the places `at` which they lie, an `axis` and a `title`.
+# each of their `labels`, the places `at` which they lie, an `axis` and a
+# `title`.
 
 run_courses <- function(x) {
   courses <- x$time_courses

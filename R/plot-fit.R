@@ -102,8 +102,8 @@ plot_networks <- function(maps, are_z, look, titles, threshold = NULL) {
     !is.null(look$frame) &&
     min(rowSums(maps != 0)) >= least_mixed
   if (!by_mixture) {
-    unit <- if (are_z) "z" else "Weight"
-    return(plot_strong_voxels(maps, look, titles, unit, threshold))
+    legend <- if (are_z) "z" else "Weight"
+    return(plot_strong_voxels(maps, look, titles, legend, threshold))
   }
   caption <- "Shown where a mixture model finds activity more likely than not."
   maps <- threshold_maps(maps)

@@ -20,10 +20,17 @@ map_look <- function(x, view, anatomy) {
   )
 }
 
-# `maps` are 0 where the background is to show. `unit` names their values.
-plot_maps <- function(maps, look, titles, unit, caption = NULL, peaks = NULL) {
+# `maps` are 0 where the background is to show. `legend` names their values.
+plot_maps <- function(
+  maps,
+  look,
+  titles,
+  legend,
+  caption = NULL,
+  peaks = NULL
+) {
   if (is.null(look$frame)) {
-    return(plot_profiles(maps, look$space, titles, unit))
+    return(plot_profiles(maps, look$space, titles, legend))
   }
   ends <- c(min(maps), max(maps))
   maps <- lapply(seq_len(nrow(maps)), \(i) maps[i, ])
@@ -56,7 +63,7 @@ plot_maps <- function(maps, look, titles, unit, caption = NULL, peaks = NULL) {
   if (any(sizes > 0)) {
     signs <- c(ends[1] < 0, ends[2] > 0)
     picture$scale <- list(
-      unit = unit,
+      legend = legend,
       limits = c(-limit, limit) * signs,
       colours = overlay_colours[rep(signs, each = 64)]
     )
@@ -75,9 +82,9 @@ central_column <- function(frame) {
 }
 
 # Maps of no known distribution, with their weak voxels hidden.
-plot_strong_voxels <- function(maps, look, titles, unit, threshold) {
+plot_strong_voxels <- function(maps, look, titles, legend, threshold) {
   if (is.null(look$frame)) {
-    return(plot_maps(maps, look, titles, unit))
+    return(plot_maps(maps, look, titles, legend))
   }
   maps <- finite_or_zero(maps)
   if (is.null(threshold)) {
@@ -88,7 +95,7 @@ plot_strong_voxels <- function(maps, look, titles, unit, threshold) {
     cuts <- check_number(threshold, "threshold")
     caption <- sprintf("Shown from a size of %g.", cuts)
   }
-  plot_maps(maps * (abs(maps) >= cuts), look, titles, unit, caption)
+  plot_maps(maps * (abs(maps) >= cuts), look, titles, legend, caption)
 }
 
 as_shades <- function(values) {

@@ -146,7 +146,7 @@ colour_bar <- function(scale) {
       alpha = 0
     ),
     ggplot2::scale_fill_gradientn(
-      scale$unit,
+      scale$legend,
       colours = scale$colours,
       limits = scale$limits
     )

@@ -1,6 +1,6 @@
 # Maps without a 3-D grid, as lines along their columns.
 
-plot_profiles <- function(maps, space, titles, unit) {
+plot_profiles <- function(maps, space, titles, legend) {
   n <- ncol(maps)
   # A screen has fewer pixels than a brain has columns. The extremes of each
   # stretch draw the same line.
@@ -23,7 +23,7 @@ plot_profiles <- function(maps, space, titles, unit) {
       ggplot2::geom_line(colour = ink[["blue"]], linewidth = 0.3, na.rm = TRUE)
     }) +
     panels(data) +
-    ggplot2::labs(y = unit, title = if (nrow(maps) == 1) titles)
+    ggplot2::labs(y = legend, title = if (nrow(maps) == 1) titles)
 }
 
 # A few columns are named, and many are counted.

@@ -121,7 +121,7 @@ draw_scale <- function(scale) {
   grid::grid.raster(rev(scale$colours), width = 1, height = 1)
   marks <- axis_marks(scale$limits, 4)
   draw_text(marks$labels, 1, marks$at, "left", dx = 0.05)
-  draw_text(scale$unit, 0, 1, c(0, 0), dy = 0.09, size = 10)
+  draw_text(scale$legend, 0, 1, c(0, 0), dy = 0.09, size = 10)
 }
 
 draw_curve <- function(curves, i) {

@@ -192,7 +192,8 @@ methods_text.neuroica_fit <- function(step) {
       if (is.null(step$sample)) "The data were " else "Those data were ",
       and_list(steps),
       if (isTRUE(step$k_was_chosen)) {
-        ", the number that stood out from the noise and that each run could carry"
+        ", the number that stood out from the noise and that each run could
+         carry"
       },
       "."
     )
@@ -280,8 +281,8 @@ methods_text.neuroica_test <- function(step) {
   }
   c(
     if (isTRUE(x$is_evened)) {
-      "The bias that each run's length and cleaning give its features, under each
-       network's autocorrelation in the whole sample, was evened out."
+      "The bias that each run's length and cleaning give its features, under
+       each network's autocorrelation in the whole sample, was evened out."
     },
     model,
     sprintf(

@@ -1,12 +1,12 @@
 # What a result answers. A new class needs overview(), tidy() and glance(), and
-# methods for those of the rest that apply to it. Each generic is given an object
-# that current() has brought up to date.
+# methods for those of the rest that apply to it. Each generic is given an
+# object that current() has brought up to date.
 
 # What it says of itself: see new_overview().
 overview <- function(x) UseMethod("overview")
 
-# What later results keep of it in their `history`: a list of one step, under the
-# name of its place in an analysis.
+# What later results keep of it in their `history`: a list of one step, under
+# the name of its place in an analysis.
 as_step <- function(x) UseMethod("as_step")
 
 #' @export

@@ -16,11 +16,12 @@ generics::glance
 #' @param excluded List the runs that were excluded, each with its `reason`?
 #' @param ... Not used.
 #' @return `tidy()` has a row for each:
-#'   * run of a study: its IDs and other entities, `path`, `volumes`, `tr` and `tr_source`, the
-#'     volumes left (`n_kept`) and their degrees of `freedom`, how many `voxels`
-#'     vary in it, and the `baseline` it was divided by. A cleaned study adds
-#'     the numbers of volumes `dropped`, `non_steady` and `scrubbed`, the
-#'     numbers of `confounds` and `cosines` removed, and `mean_fd`;
+#'   * run of a study: its IDs and other entities, `path`, `volumes`, `tr` and
+#'     `tr_source`, the volumes left (`n_kept`) and their degrees of `freedom`,
+#'     how many `voxels` vary in it, and the `baseline` it was divided by. A
+#'     cleaned study adds the numbers of volumes `dropped`, `non_steady` and
+#'     `scrubbed`, the numbers of `confounds` and `cosines` removed, and
+#'     `mean_fd`;
 #'   * `component` of a fit: its share of the `variance`, and for PCA the
 #'     `cumulative` share and the `singular_value`, for ICA the `stability`;
 #'   * `component` of a `choose_k()` spectrum: its `variance`, the `null`

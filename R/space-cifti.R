@@ -1,8 +1,8 @@
 # The columns of a CIFTI file: grayordinates or parcels. `cifti` is their XML,
 # which is kept to be written back. Parcels have `parcels`, their names.
 # Grayordinates have `models`, one for each structure, with its `name` and its
-# `columns`. A surface's has the numbers of its `vertices` and the mesh's `size`,
-# and a subcortical one's has its voxels' positions in `millimetres`.
+# `columns`. A surface's has the numbers of its `vertices` and the mesh's
+# `size`, and a subcortical one's has its voxels' positions in `millimetres`.
 
 # From the XML's node. NULL unless it lists each of the `n` columns once.
 cifti_grid <- function(map, n) {

@@ -1,5 +1,6 @@
 # A volume's values as NIfTI: in a file, or in RNifti's class. A run's `timing`
-# is its `tr` and the `start` of its first volume, in seconds, and maps have none.
+# is its `tr` and the `start` of its first volume, in seconds, and maps have
+# none.
 
 image_dim <- function(grid, n_volumes) c(grid$dim, if (n_volumes > 1) n_volumes)
 

@@ -57,7 +57,8 @@ cleaning_differences <- function(one, other, among = NULL) {
   sprintf("%s (%s against %s)", among, values[[1]], values[[2]])[differs]
 }
 
-# Gives the `plan` with its `timelines` cleaned, and what each lost in its `runs`.
+# Gives the `plan` with its `timelines` cleaned, and what each lost in its
+# `runs`.
 plan_cleaning <- function(plan, options) {
   sources <- plan$sources
   has_table <- vapply(sources, \(source) !is.null(source$confounds), NA)

@@ -205,8 +205,8 @@ require_one_kind <- function(runs, filters) {
   }
 }
 
-# For each run, the paths of the files of that `kind` that fit it. `entities` are
-# the ones that count. The other arguments are pair_identities()'s.
+# For each run, the paths of the files of that `kind` that fit it. `entities`
+# are the ones that count. The other arguments are pair_identities()'s.
 companions <- function(runs, files, kind, entities, ...) {
   files <- files[files$kind == kind, , drop = FALSE]
   identity <- function(table) {
@@ -256,9 +256,9 @@ only_file <- function(paths) {
   c(paths, NA_character_)[1]
 }
 
-# By BIDS's inheritance the sidecar in the lowest folder wins, and within a folder
-# the one with the most entities. One that does not state the timing leaves it to
-# the next.
+# By BIDS's inheritance the sidecar in the lowest folder wins, and within a
+# folder the one with the most entities. One that does not state the timing
+# leaves it to the next.
 run_sidecars <- function(runs, files) {
   entities <- setdiff(names(files), file_columns)
   fits <- companions(

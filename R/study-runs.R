@@ -68,7 +68,8 @@ entry_identity <- function(entries, paths, table, arg) {
   nameless <- which(is.na(identity[["subject"]]))
   if (length(nameless) > 0) {
     abort_input(c(
-      "Some paths name their subject, and {.file {paths[nameless[1]] %|% 'a matrix'}} does not.",
+      "Some paths name their subject, and
+       {.file {paths[nameless[1]] %|% 'a matrix'}} does not.",
       i = "Name all of them by their subjects' IDs."
     ))
   }
@@ -76,7 +77,8 @@ entry_identity <- function(entries, paths, table, arg) {
 }
 
 # The run of each source. Entries with one key form a run if each is a single
-# volume, or a run for each scan where their paths tell scans of several volumes.
+# volume, or a run for each scan where their paths tell scans of several
+# volumes.
 series_of <- function(sources, entries, identity) {
   keys <- entries$key
   is_volume <- vapply(sources, \(s) !is.null(s$grid) && s$n_volumes == 1, NA)
@@ -90,7 +92,8 @@ series_of <- function(sources, entries, identity) {
   crowded <- unique(folders[duplicated(folders) & !is.na(folders)])
   if (length(crowded) > 1 && is.null(identity[["subject"]])) {
     abort_input(c(
-      "There are 3-D images in several folders, such as {.file {crowded[1:2]}}, which may be one run or several.",
+      "There are 3-D images in several folders, such as {.file {crowded[1:2]}},
+       which may be one run or several.",
       i = "Give a list with each run's paths, named by its subject."
     ))
   }

@@ -1,8 +1,8 @@
 # No scan may count twice.
 
-# `runs` has the identity and the `path`. Subjects that the user `named` may have
-# files of one name in different folders. Of one scan there may be many maps,
-# such as its contrasts, but only one series.
+# `runs` has the identity and the `path`. Subjects that the user `named` may
+# have files of one name in different folders. Of one scan there may be many
+# maps, such as its contrasts, but only one series.
 require_distinct_scans <- function(runs, named, are_maps = FALSE) {
   runs <- runs[!is.na(runs$path), , drop = FALSE]
   paths <- runs$path
@@ -38,7 +38,8 @@ require_distinct_scans <- function(runs, named, are_maps = FALSE) {
 }
 
 # What is left of each path without the parts that tell versions of one scan
-# apart: its space, format and echo, a program's prefix, and the project's folder.
+# apart: its space, format and echo, a program's prefix, and the project's
+# folder.
 scan_names <- function(paths, named, are_maps) {
   paths <- without_suffix(hcp_as_bids(paths))
   from_subject <- \(text) sub("^.*?(?=sub-)", "", text, perl = TRUE)

@@ -63,22 +63,23 @@
 #'   * paths of 4-D NIfTI-1, NIfTI-2 or Analyze images, gzipped or not;
 #'   * paths of CIFTI-2 dense or parcellated series, which need xml2;
 #'   * paths of 3-D images, which form a run for each scan, in the order
-#'     given. Numbered files that are sorted as text, with `vol10` before `vol2`,
-#'     are put in the order of their numbers;
+#'     given. Numbered files that are sorted as text, with `vol10` before
+#'     `vol2`, are put in the order of their numbers;
 #'   * a time by voxels matrix or data frame, a `niftiImage`, or a 4-D array;
 #'   * a list of these;
 #'   * a data frame with the columns `path` and `subject`, and optionally
-#'     other entities such as `session`, and the paths of each run's `confounds`, brain
-#'     `mask` and `sidecar`, as from [find_runs()].
+#'     other entities such as `session`, and the paths of each run's
+#'     `confounds`, brain `mask` and `sidecar`, as from [find_runs()].
 #'
 #'   Names are subject IDs, and may repeat. Without names, IDs come from the
 #'   paths: see [neuroica-pairing].
 #' @param mask A path, a `niftiImage`, or an array or vector, whose voxels other
 #'   than 0 and `NA` are analysed. Values below a millionth of the largest are
 #'   rounding, and count as 0. An image on another grid is reoriented, or with a
-#'   message resampled by nearest neighbours. Matrices need a column for each voxel in the mask, or for
-#'   each voxel of its grid, and take their geometry from it. `NULL` takes
-#'   the intersection of the runs' own masks, or finds one.
+#'   message resampled by nearest neighbours. Matrices need a column for each
+#'   voxel in the mask, or for each voxel of its grid, and take their geometry
+#'   from it. `NULL` takes the intersection of the runs' own masks, or finds
+#'   one.
 #' @param participants A data frame, or a CSV or TSV file, with a row for each
 #'   subject. Its columns go with the results, for [group_test()] and [tidy()].
 #'   It is joined by ID: see [neuroica-pairing].

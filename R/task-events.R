@@ -52,8 +52,8 @@ read_events <- function(input, label) {
   table
 }
 
-# The columns by which one table may hold many runs' events. A plain "id" is more
-# often a stimulus's.
+# The columns by which one table may hold many runs' events. A plain "id" is
+# more often a stimulus's.
 pooling_columns <- function() {
   list(
     subject = setdiff(id_columns$subject, "id"),
@@ -90,8 +90,8 @@ own_events <- function(table, run, label) {
   )[[1]]
   if (!any(stats::complete.cases(offered[rows, , drop = FALSE]))) {
     abort_input(c(
-      "{label} tells its rows apart by {.field {names(table)[found]}}, and none of
-       them is known to be this run's.",
+      "{label} tells its rows apart by {.field {names(table)[found]}}, and none
+       of them is known to be this run's.",
       i = "Give the runs the same IDs, or remove the column if it holds none."
     ))
   }

@@ -44,7 +44,7 @@ contrast_model <- function(weights, label, design) {
          their means. Test its parts, or take a term out."
       )
     model$label <- label
-    if (model$freedom < 1 || max(model$stratum$units) <= model$n_tested) {
+    if (model$freedom < 1 || max(model$stratum$flip_units) <= model$n_tested) {
       abort_input("There are too few subjects to test {.val {label}}.")
     }
     model <- with_sandwich(model, design$labels)
@@ -110,16 +110,16 @@ split_span <- function(span, estimator) {
   )
 }
 
-# HC2, and for units of several rows CR2 (Bell and McCaffrey 2002), divide the
-# residuals by the root of I - H. Where that is 0 the fit is perfect whatever
-# the data: such a row is `idle`, unless the contrast depends on it.
+# HC2, and for flip units of several rows CR2 (Bell and McCaffrey 2002), divide
+# the residuals by the root of I - H. Where that is 0 the fit is perfect
+# whatever the data: such a row is `idle`, unless the contrast depends on it.
 with_sandwich <- function(model, labels) {
-  units <- model$stratum$units
+  flip_units <- model$stratum$flip_units
   tested <- model$basis[, seq_len(model$n_tested), drop = FALSE]
   inverse_root <- \(x) ifelse(x > design_tolerance, 1 / sqrt(abs(x)), 0)
-  if (anyDuplicated(units)) {
-    lost <- numeric(length(units))
-    for (rows in split(seq_along(units), units)) {
+  if (anyDuplicated(flip_units)) {
+    lost <- numeric(length(flip_units))
+    for (rows in split(seq_along(flip_units), flip_units)) {
       hat <- tcrossprod(model$basis[rows, , drop = FALSE])
       room <- eigen(diag(length(rows)) - hat, symmetric = TRUE)
       factors <- inverse_root(room$values)
@@ -139,7 +139,10 @@ with_sandwich <- function(model, labels) {
        {.val {labels[rows_behind(model$stratum, which.max(lost))]}} alone."
     )
   }
-  c(model, list(score_weights = tested, unit_ends = cumsum(tabulate(units))))
+  c(
+    model,
+    list(score_weights = tested, unit_ends = cumsum(tabulate(flip_units)))
+  )
 }
 
 # The core tests the upper tail, or both.

@@ -50,7 +50,7 @@ exchange_move <- function(model) {
 
 shuffle_scheme <- function(move, model) {
   stratum <- model$stratum
-  groups <- switch(move, flip = stratum$units, stratum$pools)
+  groups <- switch(move, flip = stratum$flip_units, stratum$pools)
   list(move = move, groups = groups, kinds = model$kinds)
 }
 

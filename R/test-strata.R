@@ -1,11 +1,11 @@
 # Blocks make rows dependent, so each contrast is tested in a stratum: rows made
 # from the design's `rows` that can be shuffled. A stratum has
-#   level     "within" or "between" blocks, or "" if there are none
-#   into      the new row that each old one adds to, times its `weights`
-#   centred   the blocks whose means are taken out
-#   sites     the blocks that get intercepts
-#   pools     the new rows that may be permuted with each other
-#   units     the new rows that are flipped together, which are consecutive
+#   level       "within" or "between" blocks, or "" if there are none
+#   into        the new row that each old one adds to, times its `weights`
+#   centred     the blocks whose means are taken out
+#   sites       the blocks that get intercepts
+#   pools       the new rows that may be permuted with each other
+#   flip_units  the new rows that are flipped together, which are consecutive
 
 in_stratum <- function(values, stratum) {
   if (!identical(stratum$rows, seq_len(nrow(values)))) {
@@ -27,9 +27,9 @@ new_stratum <- function(
   n,
   ...,
   pools = rep(1L, n),
-  units = seq_len(n)
+  flip_units = seq_len(n)
 ) {
-  list(level = level, rows = rows, ..., pools = pools, units = units)
+  list(level = level, rows = rows, ..., pools = pools, flip_units = flip_units)
 }
 
 # In order of preference.
@@ -79,7 +79,7 @@ within_stratum <- function(design, rows, blocks) {
     length(rows),
     centred = blocks,
     pools = blocks,
-    units = blocks
+    flip_units = blocks
   )
 }
 

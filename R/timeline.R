@@ -231,8 +231,8 @@ timeline_columns <- function(timelines) {
   )
 }
 
-# When the scan ended. A start that is hours away is a clock's time, or is not in
-# seconds.
+# When the scan ended. A start that is hours away is a clock's time, or is not
+# in seconds.
 scan_end <- function(timeline, tr, number) {
   if (abs(timeline$start) > 3600) {
     abort_input(c(

@@ -20,11 +20,11 @@ left out of stage 1 only.}
 stage 2, so that maps carry amplitude as well as shape? This is FSL's
 \code{des_norm = 1}. \code{\link[=time_courses]{time_courses()}} is never normalised.}
 
-\item{weighted}{Divide each voxel by its noise in stage 1, so that a few noisy
-voxels cannot rule the time courses? \code{NULL} does so where \code{networks} is a
-fit that scaled its voxels, as \code{\link[=group_ica]{group_ica()}} does, and leaves images and
-matrices unweighted, as FSL does. For those, \code{TRUE} takes the noise from
-\code{x}, as \code{scale = "noise"} does in \code{\link[=fit_pca]{fit_pca()}}.}
+\item{weighted}{Divide each voxel by its noise in stage 1, so that a few
+noisy voxels cannot rule the time courses? \code{NULL} does so where \code{networks}
+is a fit that scaled its voxels, as \code{\link[=group_ica]{group_ica()}} does, and leaves images
+and matrices unweighted, as FSL does. For those, \code{TRUE} takes the noise
+from \code{x}, as \code{scale = "noise"} does in \code{\link[=fit_pca]{fit_pca()}}.}
 }
 \value{
 A \code{neuroica_dual}, to be read with \code{\link[=spatial_maps]{spatial_maps()}},

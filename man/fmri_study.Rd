@@ -30,13 +30,13 @@ fmri_study(
 \item paths of 4-D NIfTI-1, NIfTI-2 or Analyze images, gzipped or not;
 \item paths of CIFTI-2 dense or parcellated series, which need xml2;
 \item paths of 3-D images, which form a run for each scan, in the order
-given. Numbered files that are sorted as text, with \code{vol10} before \code{vol2},
-are put in the order of their numbers;
+given. Numbered files that are sorted as text, with \code{vol10} before
+\code{vol2}, are put in the order of their numbers;
 \item a time by voxels matrix or data frame, a \code{niftiImage}, or a 4-D array;
 \item a list of these;
 \item a data frame with the columns \code{path} and \code{subject}, and optionally
-other entities such as \code{session}, and the paths of each run's \code{confounds}, brain
-\code{mask} and \code{sidecar}, as from \code{\link[=find_runs]{find_runs()}}.
+other entities such as \code{session}, and the paths of each run's
+\code{confounds}, brain \code{mask} and \code{sidecar}, as from \code{\link[=find_runs]{find_runs()}}.
 }
 
 Names are subject IDs, and may repeat. Without names, IDs come from the
@@ -45,9 +45,10 @@ paths: see \link{neuroica-pairing}.}
 \item{mask}{A path, a \code{niftiImage}, or an array or vector, whose voxels other
 than 0 and \code{NA} are analysed. Values below a millionth of the largest are
 rounding, and count as 0. An image on another grid is reoriented, or with a
-message resampled by nearest neighbours. Matrices need a column for each voxel in the mask, or for
-each voxel of its grid, and take their geometry from it. \code{NULL} takes
-the intersection of the runs' own masks, or finds one.}
+message resampled by nearest neighbours. Matrices need a column for each
+voxel in the mask, or for each voxel of its grid, and take their geometry
+from it. \code{NULL} takes the intersection of the runs' own masks, or finds
+one.}
 
 \item{participants}{A data frame, or a CSV or TSV file, with a row for each
 subject. Its columns go with the results, for \code{\link[=group_test]{group_test()}} and \code{\link[=tidy]{tidy()}}.

@@ -28,8 +28,8 @@ formats, echoes or folders, or XCP-D's concatenation beside its runs.
 \section{Tables of participants}{
 
 The IDs are in \code{participant_id} or \code{subject}, in the row names, or in any
-column that holds them. Sessions are found likewise. Rows may be in any order,
-and there may be more.
+column that holds them. Sessions are found likewise. Rows may be in any
+order, and there may be more.
 
 Rows go by position only where one side has no IDs at all, and a message then
 shows the first pairs. Our own numbers are no IDs, so for runs that have
@@ -40,9 +40,9 @@ or a result with IDs always needs a table with IDs.
 \section{Confounds and events}{
 
 Each run gets the file, or the named item, that shares most of its entities
-and contradicts none. An events file with fewer entities serves every run that
-has them, as in BIDS, unless it is another scan's own. Files that entities do
-not tell apart are paired by the other words and numbers in their paths or
-by their folders, and failing that by position, with a message.
+and contradicts none. An events file with fewer entities serves every run
+that has them, as in BIDS, unless it is another scan's own. Files that
+entities do not tell apart are paired by the other words and numbers in their
+paths or by their folders, and failing that by position, with a message.
 }
 

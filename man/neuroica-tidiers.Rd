@@ -48,11 +48,12 @@
 \value{
 \code{tidy()} has a row for each:
 \itemize{
-\item run of a study: its IDs and other entities, \code{path}, \code{volumes}, \code{tr} and \code{tr_source}, the
-volumes left (\code{n_kept}) and their degrees of \code{freedom}, how many \code{voxels}
-vary in it, and the \code{baseline} it was divided by. A cleaned study adds
-the numbers of volumes \code{dropped}, \code{non_steady} and \code{scrubbed}, the
-numbers of \code{confounds} and \code{cosines} removed, and \code{mean_fd};
+\item run of a study: its IDs and other entities, \code{path}, \code{volumes}, \code{tr} and
+\code{tr_source}, the volumes left (\code{n_kept}) and their degrees of \code{freedom},
+how many \code{voxels} vary in it, and the \code{baseline} it was divided by. A
+cleaned study adds the numbers of volumes \code{dropped}, \code{non_steady} and
+\code{scrubbed}, the numbers of \code{confounds} and \code{cosines} removed, and
+\code{mean_fd};
 \item \code{component} of a fit: its share of the \code{variance}, and for PCA the
 \code{cumulative} share and the \code{singular_value}, for ICA the \code{stability};
 \item \code{component} of a \code{choose_k()} spectrum: its \code{variance}, the \code{null}

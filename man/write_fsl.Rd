@@ -51,8 +51,9 @@ and \code{randomise}. \code{read_fsl()} reads theirs.
 \section{Writing}{
 
 Subjects and components are numbered from 0, in the result's order. A test
-of some components keeps their numbers in the dual regression. A subject has one set of files for each session, with its runs' time courses end to
-end. Guided ICA has no \verb{_Z} maps. FSL's values need a study with
+of some components keeps their numbers in the dual regression. A subject has
+one set of files for each session, with its runs' time courses end to end.
+Guided ICA has no \verb{_Z} maps. FSL's values need a study with
 \code{rescale = FALSE}, and FSL's mask.
 
 A test's maps hold 1 - p, and one tail each. So a two-sided contrast gets two

@@ -50,8 +50,8 @@ layer_faults <- function(file) {
   sprintf("%s may not have %s", file, wrong)
 }
 
-# Spaces and results answer generics. Only the file that defines a class, and the
-# migration of stored objects, may ask whether something has it.
+# Spaces and results answer generics. Only the file that defines a class, and
+# the migration of stored objects, may ask whether something has it.
 kind_faults <- function(file) {
   lines <- readLines(file)
   asked <- unlist(regmatches(

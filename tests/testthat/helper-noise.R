@@ -49,10 +49,8 @@ unevenly_cleaned <- function(designs, maps, ...) {
   r <- 0.25 + 0.3 * outer(1:k %% 3, 1:k %% 3, `==`) + diag(0.45, k)
   runs <- lapply(designs, function(design) {
     own <- maps * exp(0.1 * stats::rnorm(k))
-    autoregressive(design[1], k, 0.6) %*%
-      chol(r) %*%
-      own +
-      2 * stats::rnorm(design[1] * ncol(maps))
+    courses <- autoregressive(design[1], k, 0.6) %*% chol(r)
+    courses %*% own + 2 * stats::rnorm(design[1] * ncol(maps))
   })
   confounds <- lapply(designs, function(design) {
     bursts <- outer(0:2, sample(design[1] - 2, design[2] / 3), `+`)

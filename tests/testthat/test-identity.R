@@ -22,9 +22,9 @@ test_that("entities count in folders and behind prefixes", {
     c("sub-1_ses-pre_bold.nii" = "sub-1_ses-pre", "sub-2_bold.nii" = "sub-2"),
     c("task-force/sub-1/f.nii" = "sub-1", "task-force/sub-2/f.nii" = "sub-2"),
     c("sub-study/a.nii" = "1", "sub-study/b.nii" = "2"),
-    c(
-      "100307/MNINonLinear/Results/rfMRI_REST1_LR/rfMRI_REST1_LR.nii" = "sub-100307_task-REST1_dir-LR",
-      "100307/MNINonLinear/Results/rfMRI_REST1_RL/rfMRI_REST1_RL.nii" = "sub-100307_task-REST1_dir-RL"
+    stats::setNames(
+      paste0("sub-100307_task-REST1_dir-", c("LR", "RL")),
+      sprintf("100307/MNINonLinear/Results/rfMRI_REST1_%s/a.nii", c("LR", "RL"))
     )
   )
   for (layout in layouts) {
@@ -243,7 +243,7 @@ test_that("the sidecar in the lowest folder wins", {
   expect_match(find_runs(folder)$sidecar, "dir-AP_bold.json")
 })
 
-test_that("events are inherited, pooled, or paired by the rest of their names", {
+test_that("events are inherited, pooled, or paired by their other words", {
   set.seed(6)
   folder <- tempfile()
   scans <- expand.grid(run = 1:2, sub = 1:2)

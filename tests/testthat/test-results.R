@@ -61,6 +61,8 @@ test_that("every released format opens whole and feeds the next step", {
     stored <- readRDS(test_path("fixtures", paste0("format-", version, ".rds")))
     expect_identical(stored$ica$format_version, version)
     expect_whole(stored)
+    expect_identical(spatial_maps(stored$ica), stored$ica$maps)
+    expect_identical(tidy(stored$dual)$amplitude, c(t(stored$dual$amplitude)))
     for (object in stored) {
       expect_output(print(object), "^<")
       expect_draws(object)

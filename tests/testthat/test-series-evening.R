@@ -48,7 +48,7 @@ test_that("a run's moments are those of its projection", {
   )
 })
 
-test_that("slow confounds do not make a group weaker, and a true effect stays", {
+test_that("slow confounds make no group weaker, and a true effect stays", {
   set.seed(3)
   maps <- matrix(rexp(4 * 30)^2, 4)
   many <- rep(c(FALSE, TRUE), each = 100)

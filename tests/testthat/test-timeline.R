@@ -81,7 +81,8 @@ test_that("a header's offset places the volumes, in its own unit", {
 
   skip_if_not_installed("xml2")
   xml <- paste0(
-    '<MatrixIndicesMap AppliesToMatrixDimension="1" IndicesMapToDataType="CIFTI_INDEX_TYPE_PARCELS">',
+    '<MatrixIndicesMap AppliesToMatrixDimension="1"
+      IndicesMapToDataType="CIFTI_INDEX_TYPE_PARCELS">',
     paste0('<Parcel Name="', 1:36, '"/>', collapse = ""),
     "</MatrixIndicesMap>"
   )
