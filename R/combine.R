@@ -56,7 +56,11 @@ c.neuroica_dual <- function(...) {
     c(
       x$options,
       x[c("method", "normalize")],
-      list(weighted = isTRUE(x$weighted), rescale = !anyNA(x$runs$baseline))
+      list(
+        weighted = isTRUE(x$weighted),
+        `amplitudes from before 0.3.0` = isTRUE(x$counts_volumes),
+        rescale = !anyNA(x$runs$baseline)
+      )
     )
   }
   for (other in duals[-1]) {
@@ -94,11 +98,6 @@ c.neuroica_dual <- function(...) {
   for (name in c("amplitude", "course_means", "error_factors")) {
     dual[[name]] <- gathered(duals, name, rbind)
   }
-  dual$moments <- series_moments(
-    dual$time_courses,
-    dual$timelines,
-    joined_moments(duals)
-  )
   with_joined_history(dual, duals)
 }
 
@@ -238,13 +237,6 @@ joined_stores <- function(studies) {
     c(fields, list(guard = lapply(stores, \(store) store$guard))),
     parent = emptyenv()
   )
-}
-
-# Each run's, or NULL where they have to be made.
-joined_moments <- function(duals) {
-  if (!anyNA(known_tr(gathered(duals, "timelines")))) {
-    do.call(c, lapply(duals, \(x) x$moments %||% vector("list", nrow(x$runs))))
-  }
 }
 
 with_joined_history <- function(dual, duals) {

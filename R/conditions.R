@@ -35,7 +35,12 @@ inform_user <- function(message, .envir = parent.frame()) {
     local_plain_numbers()
     message <- cli::format_message(message, .envir = .envir)
   }
-  rlang::inform(message, class = "neuroica_message")
+  inform_verbatim(message)
+}
+
+# For lines that are no template.
+inform_verbatim <- function(lines) {
+  rlang::inform(lines, class = "neuroica_message")
 }
 
 # The frame of the package's function that the user called.

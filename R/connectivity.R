@@ -37,7 +37,7 @@ connectivity <- function(x, method = c("correlation", "partial"), ridge = 0.1) {
     method = method,
     ridge = ridge,
     mean_r = Reduce(`+`, r) / length(r),
-    moments = x$moments
+    time_courses = x$time_courses
   )
 }
 

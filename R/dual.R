@@ -98,7 +98,7 @@ subject_networks <- function(x, networks, arg, normalize, method, weighted) {
       rbind,
       c(list(), gathered(results, "error_factors"))
     ),
-    network_z = networks$z(),
+    z_scales = networks$z_scales,
     method = method,
     weighted = !is.null(weights),
     from_labels = !is.null(attr(maps, "labels")),
@@ -201,6 +201,6 @@ test_input.neuroica_dual <- function(x, what, components, mask, formula) {
     tested = if (!is.null(mask)) component_masks(mask, x, chosen),
     is_evened = !is.null(factors),
     networks = x$networks[chosen, , drop = FALSE],
-    network_z = x[["network_z"]][chosen, , drop = FALSE]
+    z_scales = x$z_scales
   )
 }

@@ -37,8 +37,12 @@ find_file <- function(path, checksum) {
 }
 
 file_stamps <- function(paths) {
+  if (all(is.na(paths))) {
+    return(paths)
+  }
   info <- file.info(paths, extra_cols = FALSE)
-  sprintf("%.0f %.6f", info$size, as.double(info$mtime))
+  stamps <- sprintf("%.0f %.6f", info$size, as.double(info$mtime))
+  replace(stamps, is.na(paths), NA)
 }
 
 # A file of maps is read once for each component, and need not be hashed again

@@ -132,7 +132,6 @@ for_each_run <- function(
     unrecorded <- c(setdiff(names(offered), names(wanted)), within_scan)
     fits <- pair_identities(wanted, offered, names(entity_keys), unrecorded)
   }
-  labels <- run_names(runs)
   lone <- match(0, lengths(fits))
   if (!is.na(lone) && length(items) > 0) {
     abort_input(c(
@@ -158,7 +157,7 @@ for_each_run <- function(
       offered[chosen, , drop = FALSE],
       run_identity(given, numbered),
       arg,
-      labels
+      run_names(runs)
     )
   }
   items[chosen]
@@ -268,9 +267,11 @@ require_not_borrowed <- function(wanted, chosen, scans, arg, labels) {
 
 report_position <- function(arg, ours, theirs, how = "position") {
   first <- seq_len(min(3, length(ours)))
-  lines <- sprintf("{ours[%1$d]} with {theirs[%1$d]}", first)
-  inform_user(c(
-    `!` = "{.arg {arg}} is paired by {how}. Check the first pairs:",
-    stats::setNames(lines, rep("*", length(first)))
+  inform_verbatim(c(
+    `!` = sprintf("`%s` is paired by %s. Check the first pairs:", arg, how),
+    stats::setNames(
+      paste(ours[first], "with", theirs[first]),
+      rep("*", length(first))
+    )
   ))
 }

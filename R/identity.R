@@ -24,12 +24,18 @@ unit_entities <- c("subject", "session")
 
 # From any list of `n` values each, of which only the entities count.
 new_identity <- function(columns, n = max(0, lengths(columns))) {
-  columns <- as.list(columns)[intersect(names(entity_keys), names(columns))]
-  columns <- lapply(columns, function(values) {
-    values <- as_id(values)
-    replace(values, !nzchar(values), NA)
-  })
-  list2DF(Filter(\(values) !all(is.na(values)), columns), n)
+  force(n)
+  columns <- as.list(columns)
+  known <- list()
+  for (name in names(entity_keys)[names(entity_keys) %in% names(columns)]) {
+    if (!all(is.na(columns[[name]]))) {
+      ids <- as_id(columns[[name]])
+      known[[name]] <- if (!all(ids %in% c("", NA))) {
+        replace(ids, !nzchar(ids), NA)
+      }
+    }
+  }
+  list2DF(known, n)
 }
 
 # `first`, with the columns that it lacks taken from `second`.

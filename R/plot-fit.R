@@ -83,16 +83,16 @@ fit_maps <- function(fit, rows, look, threshold = NULL) {
   titles <- fit_titles(fit, length(rows) == 1)[rows]
   fit$maps <- fit$maps[rows, , drop = FALSE]
   fit$error_factors <- fit$error_factors[rows]
-  z <- drawn_z(fit)
+  z <- if (has_drawn_z(fit)) z_maps(fit)
   maps <- with_unused(z %||% fit$maps, fit$space)
   plot_networks(maps, !is.null(z), look, titles, threshold)
 }
 
-# The z maps that every figure of an ICA's components shows, or NULL. Mixed
+# Every figure of an ICA's component shows its z map, except that mixed
 # recordings are better told by their weights.
-drawn_z <- function(fit) {
-  is_image <- has_geometry(fit$space$grid)
-  if (is_image || identical(fit$options$domain, "spatial")) z_maps(fit)
+has_drawn_z <- function(fit) {
+  length(fit[["noise"]]) > 0 &&
+    (has_geometry(fit$space$grid) || fit$options$domain == "spatial")
 }
 
 # Components' maps, drawn alike whichever result holds them.

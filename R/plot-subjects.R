@@ -41,8 +41,13 @@ dual_maps <- function(x, rows, look, threshold = NULL, unit = NULL) {
 
 # The networks that a dual regression or a test was made from.
 plot_held_networks <- function(x, rows, look, titles, threshold = NULL) {
-  maps <- (x[["network_z"]] %||% x$networks)[rows, , drop = FALSE]
-  plot_networks(maps, !is.null(x[["network_z"]]), look, titles, threshold)
+  maps <- x$networks[rows, , drop = FALSE]
+  scales <- x$z_scales
+  if (!is.null(scales)) {
+    own <- x[["positions"]][rows] %||% rows
+    maps <- finite_or_zero(maps / outer(scales$components[own], scales$voxels))
+  }
+  plot_networks(maps, !is.null(scales), look, titles, threshold)
 }
 
 #' @rdname autoplot

@@ -44,6 +44,7 @@ to_format_3 <- function(x) {
   }
   if (inherits(x, "neuroica_dual")) {
     class(x) <- c("neuroica_dual", "neuroica_series", "neuroica")
+    x$counts_volumes <- any(x$runs$freedom < x$runs$n_kept - 1)
   }
   if (inherits(x, "neuroica_test")) {
     x$positions <- if (is.numeric(x$components)) {

@@ -84,8 +84,8 @@ fsl_folder.default <- function(x) {
 }
 
 # It as networks on the voxels of `space`. Voxels that it does not cover are NA.
-#   maps     components x voxels. A label image's have the attribute "labels"
-#   weights  each voxel's weight in the fit that found them, or NULL
-#   z        a function that gives the z maps to draw, or NULL
-#   step     for the history
+#   maps      components x voxels. A label image's have the attribute "labels"
+#   weights   each voxel's weight in the fit that found them, or NULL
+#   z_scales  what its `components` and `voxels` are divided by in z maps
+#   step      for the history
 as_networks <- function(x, space, arg) UseMethod("as_networks")

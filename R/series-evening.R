@@ -8,8 +8,8 @@
 # alike are tested as they are.
 
 # What the corrections need of each run's time courses, or NULL if all the runs
-# were cleaned alike. Those that are `known` are not made again.
-series_moments <- function(courses, timelines, known = NULL) {
+# were cleaned alike.
+series_moments <- function(courses, timelines) {
   removed <- lapply(timelines, function(x) {
     list(
       kept_volumes(x) - kept_volumes(x)[1],
@@ -21,21 +21,24 @@ series_moments <- function(courses, timelines, known = NULL) {
     )
   })
   removed <- lapply(removed, \(parts) parts[lengths(parts) > 0])
-  if (length(unique(removed)) > 1) {
+  if (length(courses) > 0 && length(unique(removed)) > 1) {
     tr <- known_tr(timelines)
     steps <- if (anyNA(tr)) rep(1, length(tr)) else tr / 2
-    lapply(seq_along(courses), \(i) {
-      known[[i]] %||% run_moments(courses[[i]], timelines[[i]], steps[i])
-    })
+    unname(Map(run_moments, courses, timelines, steps))
   }
 }
 
 # What the amplitudes are divided by: units x components, or NULL.
 amplitude_factors <- function(x) {
-  if (is.null(x$moments)) {
+  moments <- series_moments(x$time_courses, x$timelines)
+  if (is.null(moments)) {
     return(NULL)
   }
-  left <- what_cleaning_leaves(x)
+  left <- what_cleaning_leaves(moments)
+  if (isTRUE(x$counts_volumes)) {
+    # Formats 1 and 2 took every volume for a degree of freedom.
+    left$variance <- left$variance * x$runs$freedom / (x$runs$n_kept - 1)
+  }
   # A standard deviation from n samples falls short, by about 1 / (4 n).
   n <- left$samples
   shortfall <- sqrt(2 / n) * exp(lgamma((n + 1) / 2) - lgamma(n / 2))
@@ -49,10 +52,11 @@ amplitude_factors <- function(x) {
 
 # What is taken from the Fisher z: units x edges, or NULL.
 edge_offsets <- function(x) {
-  if (is.null(x$moments)) {
+  moments <- series_moments(x$time_courses, x$timelines)
+  if (is.null(moments)) {
     return(NULL)
   }
-  samples <- 1 / rowMeans(1 / what_cleaning_leaves(x)$samples)
+  samples <- 1 / rowMeans(1 / what_cleaning_leaves(moments)$samples)
   # The expected z is smooth in 1 / samples, so a few nodes give it for all.
   nodes <- seq(1 / max(samples), 1.001 / min(samples), length.out = 8)
   expected <- do.call(rbind, lapply(1 / nodes, expected_z, x$mean_r, x$ridge))
@@ -92,13 +96,14 @@ autocorrelation_decays <- c(0, 0.5, 0.8, 0.95)
 # Runs x components, given each network's autocorrelation in the whole study:
 #   variance  the expected square of the amplitude, over the true variance
 #   samples   the effective number of independent samples (Satterthwaite)
-what_cleaning_leaves <- function(x) {
+what_cleaning_leaves <- function(moments) {
+  k <- ncol(moments[[1]]$forms)
   # Pairs of decays x runs, and decays x components x runs.
   n <- length(autocorrelation_decays)
-  products <- vapply(x$moments, \(run) c(run$products), numeric(n^2))
-  forms <- vapply(x$moments, \(run) run$forms, matrix(0, n, x$k))
+  products <- vapply(moments, \(run) c(run$products), numeric(n^2))
+  forms <- vapply(moments, \(run) run$forms, matrix(0, n, k))
   mixtures <- vapply(
-    seq_len(x$k),
+    seq_len(k),
     \(network) pooled_autocorrelation(products, forms[, network, ]),
     numeric(n)
   )

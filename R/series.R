@@ -15,7 +15,6 @@ new_series <- function(class, study, components, time_courses, ...) {
     options = all_cleaning(study),
     time_courses = time_courses,
     amplitude = amplitudes(time_courses, study$runs),
-    moments = series_moments(time_courses, study$timelines),
     ...
   )
 }

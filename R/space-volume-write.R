@@ -47,6 +47,7 @@ as_r_image.neuroica_volume <- function(grid, values, timing) {
     if (!is.null(fields)) header_for_rnifti(fields),
     internal = FALSE
   )
+  image <- with_spare_header(image, fields)
   attributes(values) <- replace(attributes(image), "dim", list(dim))
-  with_spare_header(values, fields)
+  values
 }

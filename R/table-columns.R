@@ -114,7 +114,15 @@ table_column <- function(table, name, label) {
 }
 
 # An accent may be part of its letter or follow it, as macOS has it.
-as_text <- function(x) normalise_text(trimws(x, whitespace = "[\\h\\v]"))
+as_text <- function(x) {
+  x <- as.character(x)
+  # Most IDs and labels are ASCII without spaces, and need nothing.
+  odd <- grepl("[^!-~]", x, perl = TRUE, useBytes = TRUE)
+  if (any(odd)) {
+    x[odd] <- normalise_text(trimws(x[odd], whitespace = "[\\h\\v]"))
+  }
+  x
+}
 
 normalise_text <- function(text, ...) {
   wide <- which(

@@ -12,9 +12,8 @@ as_networks.neuroica_fit <- function(x, space, arg) {
     weights = if (isTRUE(x$options$scale != "none")) {
       c(on_space(rbind(x$weights)))
     },
-    z = function() {
-      z <- drawn_z(x)
-      if (!is.null(z)) finite_or_zero(on_space(z))
+    z_scales = if (has_drawn_z(x)) {
+      list(components = x$error_factors, voxels = c(on_space(rbind(x$noise))))
     },
     step = as_step(x)$networks
   )
@@ -29,7 +28,6 @@ as_networks.default <- function(x, space, arg) {
     } else {
       matrix_maps(x, space, label)
     },
-    z = \() NULL,
     step = given_networks_step(if (rlang::is_string(x)) basename(x))
   )
 }

@@ -12,7 +12,7 @@
 #   incomplete    the rows that lack a value
 #   is_evened     whether cleaning's effect on the values was evened out
 #   freedom       each row's degrees of freedom, if its values depend on them
-#   networks      the networks that the maps were regressed on, and `network_z`
+#   networks      the networks that the maps were regressed on, and `z_scales`
 
 #' @export
 test_input.default <- function(x, what, components, mask, formula) {

@@ -51,7 +51,7 @@ new_test <- function(input, design, contrasts, outcome, options) {
     timelines = input$result$timelines,
     mean = if (!is.null(input$networks)) mean_image(input$result),
     networks = input$networks,
-    network_z = input$network_z,
+    z_scales = input$z_scales,
     components = input$components,
     positions = input$positions %||% seq_along(input$components),
     is_evened = isTRUE(input$is_evened),

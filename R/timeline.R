@@ -142,6 +142,10 @@ removed_courses <- function(timeline) {
 
 # An orthonormal basis of all that was projected out, the intercept first.
 nuisance_basis <- function(timeline, removed = removed_courses(timeline)) {
+  n <- length(timeline$kept)
+  if (timeline$freedom == n - 1) {
+    return(matrix(1 / sqrt(n), n))
+  }
   decomposition <- cleaning_qr(timeline, removed)
   orthonormal_columns(decomposition, seq_len(decomposition$rank))
 }

@@ -34,12 +34,24 @@ bands <- list(
 pool_size <- 1500
 groups <- data.frame(group = rep(c("a", "b"), each = 20))
 
+# For the same reason each run's moments, which depend on no other run, are made
+# only once in a process.
+known <- new.env()
+run_moments <- asNamespace("neuroica")$run_moments
+utils::assignInNamespace(
+  "run_moments",
+  \(courses, ...) {
+    rlang::env_cache(known, rlang::hash(courses), run_moments(courses, ...))
+  },
+  "neuroica"
+)
+
 # A dual regression of some of the pool's subjects.
 subjects_of <- function(pool, rows) {
   for (field in c("subjects", "runs", "amplitude", "error_factors")) {
     pool[[field]] <- pool[[field]][rows, , drop = FALSE]
   }
-  for (field in c("time_courses", "timelines", "maps", "moments")) {
+  for (field in c("time_courses", "timelines", "maps")) {
     pool[[field]] <- pool[[field]][rows]
   }
   pool

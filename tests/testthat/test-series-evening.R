@@ -38,12 +38,13 @@ test_that("a run's moments are those of its projection", {
   decays <- lapply(autocorrelation_decays, `^`, abs(outer(kept, kept, `-`)))
   trace <- \(a, b) sum(diag(projection %*% a %*% projection %*% b))
   courses <- time_courses(subjects)[[1]]
+  moments <- run_moments(courses, subjects$timelines[[1]], 1)
   expect_equal(
-    subjects$moments[[1]]$products,
+    moments$products,
     outer(decays, decays, Vectorize(trace))
   )
   expect_equal(
-    subjects$moments[[1]]$forms,
+    moments$forms,
     t(sapply(decays, \(a) diag(t(courses) %*% a %*% courses)))
   )
 })
@@ -65,9 +66,7 @@ test_that("slow confounds make no group weaker, and a true effect stays", {
   )
 
   factors <- amplitude_factors(subjects)
-  subjects$moments[many] <- lapply(subjects$moments[many], \(run) {
-    replace(run, "forms", list(2 * run$forms))
-  })
+  subjects$time_courses[many] <- lapply(time_courses(subjects)[many], `*`, 1.4)
   expect_close(amplitude_factors(subjects), factors, 0.015)
 })
 
@@ -145,4 +144,15 @@ test_that("guided ICA is not tested along its degrees of freedom", {
     tolerance = 1e-6
   )
   expect_identical(test(guided(rep(c(60, 30), 6)))$contrasts$df2, 10)
+})
+
+test_that("amplitudes of an older format are evened out as today's are", {
+  set.seed(7)
+  maps <- normals(2, 30)
+  designs <- rep(list(c(70, 3, 2), c(70, 21, 12)), 3)
+  subjects <- old <- dual_regression(unevenly_cleaned(designs, maps), maps)
+  old$amplitude <- t(sapply(time_courses(old), apply, 2, sd, USE.NAMES = FALSE))
+  old$counts_volumes <- TRUE
+  ratios <- handed(old, "amplitude") / handed(subjects, "amplitude")
+  expect_lt(max(apply(ratios, 2, sd)), 1e-9)
 })

@@ -44,7 +44,8 @@ test_that("runs and maps on disk give what they do in memory", {
   cache <- tempfile()
   expect_identical(analyse(cache = cache), in_memory)
 
-  subjects <- dual_regression(fmri_study(files, cache = cache), in_memory[[2]])
+  networks <- as_image(in_memory[[2]])
+  subjects <- dual_regression(fmri_study(files, cache = cache), networks)
   expect_true(all(file.exists(unlist(subjects$maps))))
   unlink(cache, recursive = TRUE)
   expect_refusal(spatial_maps(subjects, component = 1), "no longer in")
