@@ -122,7 +122,11 @@ ids_in_paths <- function(paths, ids) {
     owner <- factor(rep(seq_along(paths), lengths(parts)), seq_along(paths))
     rows <- split(match(canonical_id(unlist(parts)), canonical_id(ids)), owner)
     found <- lapply(rows, \(own) unique(own[!is.na(own)]))
-    if (all(lengths(found) == 1)) {
+    # Among several numbers in a name, a small one may match by chance.
+    is_chance <- pattern == "[0-9]+" &&
+      any(lengths(parts) > 1) &&
+      any(nchar(canonical_id(ids[unlist(found)])) < 3)
+    if (all(lengths(found) == 1) && !is_chance) {
       found <- ids[unlist(found)]
       is_whole <- pattern == patterns[1] ||
         !any(grepl("^[0-9]{1,2}$", canonical_id(found)))

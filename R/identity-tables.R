@@ -64,18 +64,11 @@ id_column <- function(table, usual, ids, arg) {
   is_text <- !any(grepl("^[0-9]+$", ids))
   found <- if (is_text) columns[share(as_id) > 0.5]
   if (length(found) == 0 && length(best) == 0) {
-    shares <- share(canonical_id)
-    is_label <- !vapply(table[columns], is.numeric, NA)
-    # Any column that counts the rows holds the IDs 1 to n.
-    is_counter <- vapply(
+    found <- columns[holds_ids(
       table[columns],
-      \(x) identical(as_id(x), as_id(seq_along(x))),
-      NA
-    ) &
-      !grepl("id$|^sub|^part", column_key(names(table)[columns]))
-    found <- columns[
-      (shares == 1 & length(ids) > 1 & !is_counter) | (shares > 0.5 & is_label)
-    ]
+      share(canonical_id),
+      length(ids)
+    )]
     if (length(found) > 0) {
       inform_user(c(
         i = "The IDs in {.arg {arg}} are taken from the column
@@ -91,6 +84,23 @@ id_column <- function(table, usual, ids, arg) {
     )
   }
   unname(utils::head(c(found, best), 1))
+}
+
+# Which columns of unusual names hold IDs, given the `shares` of the `n` wanted
+# ones that each has.
+holds_ids <- function(table, shares, n) {
+  each <- \(f) vapply(table, f, NA)
+  is_named <- grepl("id$|^sub|^part", column_key(names(table)))
+  is_label <- !each(is.numeric)
+  # Any column that counts the rows holds the IDs 1 to n.
+  is_counter <- each(\(x) identical(as_id(x), as_id(seq_along(x)))) & !is_named
+  holds <- (shares == 1 & n > 1 & !is_counter) | (shares > 0.5 & is_label)
+  # Other IDs than the wanted ones must not leave the rows to go by position.
+  if (any(holds)) {
+    holds
+  } else {
+    is_named & is_label & !each(\(x) anyDuplicated(x) > 0)
+  }
 }
 
 # The subjects' IDs in `table` that the files' `paths` hold, or NULL.

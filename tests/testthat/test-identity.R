@@ -114,6 +114,7 @@ test_that("a column of any name may hold the IDs", {
   expect_identical(ages(id = 4:1, Proband = paste0("sub-", 1:4)), right)
   expect_identical(ages(who = c("01", "02", "03", "04")), right)
   expect_refusal(ages(who = paste0("sub-", c(1:3, 9))), 'no row: "sub-4"')
+  expect_refusal(ages(PatientID = paste0("P", 1:4)), "no row")
   expect_refusal(ages(a = c(2, 1, 3, 4), b = c(1, 2, 4, 3)), "could each hold")
   expect_note(found <- ages(X = 1:4), "position.*sub-3 with row 1")
   expect_identical(found, 21:24)
