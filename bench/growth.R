@@ -173,7 +173,7 @@ workloads$limits <- function() {
   corner <- array(seq_len(prod(study$grid$dim)) == 1, study$grid$dim)
   rbind(
     # This also finds the eigenvalues, which the limit does not allow for.
-    row("Gram matrix", shape, 200 * 201 * n, \() {
+    row("Gram matrix, eigenvalues", shape, 200 * 201 * n, \() {
       engine$core(engine$cpp_plain_spectrum, engine$study_data(study))
     }),
     row(
