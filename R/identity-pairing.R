@@ -125,7 +125,11 @@ for_each_run <- function(
     "",
     USE.NAMES = FALSE
   )
-  offered <- item_identity(names(items), paths, wanted, runs$path)
+  offered <- item_identity(names(items), paths, wanted)
+  if (numbered) {
+    require_numbers_in_order(names(items), arg)
+  }
+  names(paths) <- names(items)
   if (is.null(offered)) {
     fits <- rep(list(seq_along(items)), nrow(runs))
   } else {
@@ -148,7 +152,7 @@ for_each_run <- function(
     chosen[tied] <- if (length(own) == 1 && (shared || length(tied) == 1)) {
       own
     } else {
-      own[among_tied(runs, tied, given, paths[own], arg)]
+      own[among_tied(runs, tied, given, paths[own], arg, numbered)]
     }
   }
   if (!is.null(offered)) {
@@ -161,6 +165,19 @@ for_each_run <- function(
     )
   }
   items[chosen]
+}
+
+# Names such as "2" and "1" may mean the numbers that we gave the subjects, or
+# IDs that the runs lack.
+require_numbers_in_order <- function(names, arg) {
+  numbers <- suppressWarnings(as.double(canonical_id(names)))
+  if (!anyNA(numbers) && is.unsorted(numbers)) {
+    abort_input(c(
+      "The runs have no IDs, and the names of {.arg {arg}} are not in order, so
+       it is unknown whose run is whose.",
+      i = "Name the runs by their subjects' IDs."
+    ))
+  }
 }
 
 # All the runs that a study was given, in their order. `kept` is NA for those
@@ -180,7 +197,7 @@ with_excluded <- function(runs, excluded) {
 
 # What the items' names and paths say of the entities that the runs have, or
 # NULL if that is nothing.
-item_identity <- function(names, paths, wanted, run_paths) {
+item_identity <- function(names, paths, wanted) {
   offered <- path_identity(paths)
   # sapply() names its results by their inputs, which are no IDs.
   if (any(canonical_id(names) %in% canonical_id(wanted[["subject"]]))) {
@@ -200,7 +217,7 @@ item_identity <- function(names, paths, wanted, run_paths) {
 # For `tied` runs that BIDS's entities do not tell apart, which of the `paths`
 # is each one's: by the rest of their names, by their folders, or else by their
 # order.
-among_tied <- function(runs, tied, given, paths, arg) {
+among_tied <- function(runs, tied, given, paths, arg, numbered) {
   if (length(tied) > 1 && !anyNA(c(paths, runs$path[tied]))) {
     ours <- path_signatures(runs$path[tied])
     theirs <- path_signatures(paths)
@@ -236,12 +253,18 @@ among_tied <- function(runs, tied, given, paths, arg) {
       ))
     }
   }
-  if (length(tied) > 1 && !all(is.na(c(paths, runs$path[tied])))) {
-    report_position(
-      arg,
-      ifelse(is.na(runs$path), run_names(runs), runs$path)[tied],
-      ifelse(is.na(paths), paste("item", seq_along(paths)), paths)[places]
-    )
+  items <- ifelse(
+    is.na(paths),
+    names(paths) %||% paste("item", seq_along(paths)),
+    paths
+  )
+  # Where neither side has any name, the pairs would tell nothing.
+  has_names <- !numbered ||
+    !is.null(names(paths)) ||
+    !all(is.na(c(paths, runs$path)))
+  if (length(tied) > 1 && has_names) {
+    ours <- ifelse(is.na(runs$path), run_names(runs), runs$path)
+    report_position(arg, ours[tied], items[places])
   }
   places
 }

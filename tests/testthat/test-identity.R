@@ -131,6 +131,14 @@ test_that("a number that we made up never meets a real ID", {
   expect_identical(found, 1:3)
   expect_refusal(ages(c("sub-02", "sub-01", "sub-03")), "no IDs")
   expect_refusal(ages(101:103), "no IDs")
+
+  confounds <- list(`2` = sin(1:200), `1` = cos(1:200))
+  runs <- lab$subjects[1:2]
+  expect_refusal(fmri_study(runs, confounds = confounds), "not in order")
+  expect_note(
+    fmri_study(setNames(runs, c("a", "b")), confounds = unname(confounds)),
+    "position.*a with item 1"
+  )
 })
 
 test_that("no scan counts twice", {
