@@ -12,8 +12,10 @@ run_events <- function(events, series, ends) {
     series$excluded
   )
   labels <- paste("The events table of run", seq_along(inputs))
-  # One table may serve many runs.
-  first <- match(inputs, inputs)
+  # One table may serve many runs. match() would compare the tables' factors by
+  # their codes, and take two that differ only in their levels for one.
+  hashes <- vapply(inputs, rlang::hash, "")
+  first <- match(hashes, hashes)
   tables <- vector("list", length(inputs))
   tables[unique(first)] <- Map(
     read_events,

@@ -128,3 +128,15 @@ test_that("events that cannot be fitted are refused", {
   placeholder <- dual_regression(write_nifti(test_run(), tr = 1), rexp(120))
   expect_refusal(fit_task(placeholder, case$events), "placeholder")
 })
+
+test_that("tables that differ only in a factor's levels stay each run's own", {
+  set.seed(4)
+  case <- task_study(2)
+  first <- second <- transform(case$events, trial_type = factor(trial_type))
+  levels(second$trial_type) <- rev(levels(first$trial_type))
+  swapped <- transform(case$events, trial_type = rev(trial_type))
+  expect_identical(
+    fit_task(case$subjects, list(first, second)),
+    fit_task(case$subjects, list(case$events, swapped))
+  )
+})
