@@ -1,8 +1,8 @@
 #' Read an atlas
 #'
 #' Wherever an atlas is wanted, its path serves, and is read with these
-#' defaults. That is as `networks` in [dual_regression()], and as `atlas` in a
-#' test's [tidy()][neuroica-test-results].
+#' defaults. That is as `networks` in [dual_regression()], and as `atlas` in
+#' [parcellate()] and a test's [tidy()][neuroica-test-results].
 #'
 #' A label file on surfaces is matched to the data by structure and vertex. So
 #' it may have the medial wall or lack it, and may cover only the cortex. Labels
@@ -88,9 +88,11 @@ print.neuroica_atlas <- function(x, ...) {
 as_networks.neuroica_atlas <- function(x, space, arg) {
   list(
     maps = atlas_maps(x, space),
-    step = given_networks_step(basename(gsub("['`]", "", x$label)))
+    step = given_networks_step(atlas_file(x))
   )
 }
+
+atlas_file <- function(atlas) basename(gsub("['`]", "", atlas$label))
 
 # Names --------------------------------------------------------------------
 

@@ -25,11 +25,8 @@ annotation <- function(x, column, labels = components_of(x)) {
 # Each one's name, or else its label.
 component_names <- function(x) {
   labels <- components_of(x)
-  if (is_annotated(x)) {
-    annotation(x, "name") %|% as_id(labels)
-  } else {
-    labels
-  }
+  names <- annotation(x, "name")
+  if (is.null(names)) labels else names %|% as_id(labels)
 }
 
 # For the rows of maps and the columns of time courses. NULL if those are simply
@@ -39,13 +36,18 @@ component_dimnames <- function(x) {
   if (!identical(as_id(names), as_id(seq_along(names)))) as.character(names)
 }
 
+# A result's `noun` says what its components are, if they are not an ICA's.
 component_titles <- function(x, labels = components_of(x)) {
-  titles <- paste("Component", labels)
+  noun <- x[["noun"]]
+  titles <- paste(capitalised(noun %||% "component"), labels)
+  if (!is.null(noun)) {
+    titles <- ifelse(grepl("^[0-9]+$", labels), titles, as.character(labels))
+  }
   if (!is_annotated(x)) {
     return(titles)
   }
-  names <- annotation(x, "name", labels)
-  is_noise <- annotation(x, "is_noise", labels)
+  names <- annotation(x, "name", labels) %||% rep(NA, length(labels))
+  is_noise <- annotation(x, "is_noise", labels) %||% logical(length(labels))
   titles[is_noise] <- sprintf("Noise (%s)", labels)[is_noise]
   named <- sprintf("%s (%s%s)", names, labels, ifelse(is_noise, ", noise", ""))
   ifelse(is.na(names), titles, named)
@@ -114,7 +116,13 @@ component_place <- function(component, x, arg = "component") {
   names <- annotation(x, "name")
   if (rlang::is_string(component) && !all(is.na(names))) {
     if (!component %in% labels) {
-      return(which(names == check_id(component, setdiff(names, NA), arg)))
+      place <- which(names == check_id(component, setdiff(names, NA), arg))
+      if (length(place) > 1) {
+        abort_input(
+          "{.val {component}} is the name of {labels[place]}. Give a number."
+        )
+      }
+      return(place)
     }
   }
   find_component(

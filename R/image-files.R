@@ -12,7 +12,7 @@ is_gifti_path <- function(x) {
 }
 
 without_suffix <- function(path) {
-  at <- regexpr(image_suffix, fold_case(path))
+  at <- regexpr(paste0(image_suffix, "|", series_suffix), fold_case(path))
   ifelse(at > 0, substr(path, 1, at - 1), path)
 }
 

@@ -76,6 +76,11 @@ with_names <- function(x, rows = NULL, columns = NULL) {
   x
 }
 
+# Up to `most` of a vector's elements, evenly spaced from its first to its last.
+spread_among <- function(x, most) {
+  if (length(x) <= most) x else x[round(seq(1, length(x), length.out = most))]
+}
+
 centre_columns <- function(x) x - rep(colMeans(cbind(x)), each = NROW(x))
 
 column_sds <- function(x) stats::setNames(core(cpp_column_sds, x), colnames(x))

@@ -98,10 +98,16 @@ plot_subject_values <- function(x, rows, column, name, by) {
     in_order(table$condition)
   }
   data <- data[!is.na(data$component) & !is.na(data$value), ]
-  figure <- if (is.numeric(groups)) {
+  noun <- capitalised(x[["noun"]] %||% "component")
+  plot_by_subject(data, if (!is.null(groups)) by, name, noun)
+}
+
+# `by` names the data's `group`, or is NULL if they have none.
+plot_by_subject <- function(data, by, name, noun) {
+  figure <- if (is.numeric(data$group)) {
     along_number(data, by)
   } else {
-    by_group(data, by, !is.null(groups))
+    by_group(data, by, noun)
   }
   figure + ggplot2::ylab(name)
 }
@@ -122,7 +128,7 @@ along_number <- function(data, by) {
     ggplot2::xlab(by)
 }
 
-by_group <- function(data, by, has_legend) {
+by_group <- function(data, by, noun) {
   if (is.character(data$group)) {
     data$group <- factor(data$group, sort_levels(setdiff(data$group, NA)))
   }
@@ -153,66 +159,16 @@ by_group <- function(data, by, has_legend) {
     ) +
     ggplot2::geom_point(position = dodge, size = 0.9, alpha = 0.6) +
     ggplot2::scale_colour_manual(
-      if (has_legend) by,
+      by,
       values = inks(nlevels(data$group)),
-      guide = if (has_legend) "legend" else "none"
+      guide = if (is.null(by)) "none" else "legend"
     ) +
     panels(data) +
-    ggplot2::scale_x_discrete("Component", guide = name_guide(data$component))
+    ggplot2::scale_x_discrete(noun, guide = name_guide(data$component))
 }
 
 # Names are slanted, so that they do not overlap.
 name_guide <- function(labels, ...) {
   are_numbers <- all(grepl("^[0-9]+$", levels(labels)))
   ggplot2::guide_axis(angle = if (are_numbers) 0 else 45, ...)
-}
-
-#' @rdname autoplot
-#' @exportS3Method ggplot2::autoplot
-autoplot.neuroica_connectivity <- function(
-  object,
-  subject = NULL,
-  session = NULL,
-  ...
-) {
-  check_no_dots(...)
-  z <- as.matrix(object, subject = subject, session = session)
-  diag(z) <- NA
-  labels <- in_order(rownames(z))
-  data <- new_table(row = labels[row(z)], column = labels[col(z)], z = c(z))
-  limit <- max(abs(z[is.finite(z)]), 1e-3)
-  chart(data, ggplot2::aes(.data$column, .data$row, fill = .data$z)) +
-    ggplot2::geom_raster() +
-    ggplot2::scale_fill_gradient2(
-      "Fisher z",
-      low = "#08519C",
-      high = "#A63603",
-      na.value = "grey80",
-      limits = c(-limit, limit)
-    ) +
-    ggplot2::scale_x_discrete(
-      guide = name_guide(labels, check.overlap = TRUE)
-    ) +
-    ggplot2::scale_y_discrete(
-      limits = rev,
-      guide = ggplot2::guide_axis(check.overlap = TRUE)
-    ) +
-    ggplot2::coord_fixed(expand = FALSE) +
-    ggplot2::labs(
-      x = "Component",
-      y = "Component",
-      subtitle = paste0(
-        if (object$method == "partial") {
-          "Partial correlation"
-        } else {
-          "Correlation"
-        },
-        if (is.null(subject)) {
-          ", mean of the subjects"
-        } else {
-          paste(", subject", subject)
-        }
-      )
-    ) +
-    ggplot2::theme(legend.position = "right")
 }

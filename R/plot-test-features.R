@@ -177,7 +177,7 @@ feature_labels <- function(x, voxels) {
   if (is.null(places$component)) {
     return(as.character(place_labels(grid, voxels)))
   }
-  # A connection's feature is "with" its other end.
-  joint <- ifelse(startsWith(places$feature, "with "), " ", ": ")
+  # The feature of a connection or a transition names its other end.
+  joint <- ifelse(grepl("^(with|to state) ", places$feature), " ", ": ")
   paste0(component_titles(x, places$component), joint, places$feature)
 }

@@ -10,17 +10,23 @@ autoplot.neuroica_test <- function(
   view = c("peak", "mosaic"),
   anatomy = NULL,
   slices = NULL,
+  order = NULL,
   ...
 ) {
   check_no_dots(...)
   x <- current(object)
-  type <- check_choice(
-    type,
-    c("summary", "clusters", "null", "networks", "values"),
-    "type"
-  )
   check_number(alpha, "alpha", max = 1)
   rows <- chosen_rows(x, component, contrast)
+  own <- place_figures(x$space$grid, x, rows, alpha, order)
+  if (rlang::is_string(type, names(own) %||% character())) {
+    return(own[[type]]())
+  }
+  types <- eval(formals(autoplot.neuroica_test)$type)
+  type <- check_choice(
+    type,
+    c(types, if (length(type) == 1) names(own)),
+    "type"
+  )
   if (type == "null") {
     return(plot_null(x, alpha))
   }
@@ -33,7 +39,11 @@ autoplot.neuroica_test <- function(
   if (type == "networks") {
     return(as_ggplot(plot_tested_networks(x, rows, look)))
   }
-  found <- as_ggplot(plot_findings(x, rows, alpha, look, most))
+  found <- if (type == "summary" && !is.null(attr(own, "summary"))) {
+    patchwork::wrap_plots(lapply(own[attr(own, "summary")], \(make) make()))
+  } else {
+    as_ggplot(plot_findings(x, rows, alpha, look, most))
+  }
   if (type == "clusters" || length(x$nulls) == 0) {
     return(found)
   }

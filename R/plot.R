@@ -14,7 +14,7 @@
 #' | An ICA with names or verdicts | `"overview"`, and then an ICA's |
 #' | A dual regression | `"amplitude"`, `"maps"`, `"time_courses"`, `"spectra"`,
 #' `"card"` |
-#' | Connectivity | `"matrix"` |
+#' | Regions, connectivity and its states | See [neuroica-edge-plots] |
 #' | A task | `"estimate"` |
 #' | [reproducibility()] | `"reproducibility"` |
 #' | A test | `"summary"`, which is its `"clusters"` and its `"null"`;
@@ -96,6 +96,7 @@
 #' @param subject,session Whose maps or matrix to draw, in place of the group's.
 #' @param contrast,alpha A test's contrast, and the level for its corrected p.
 #' @param clusters The most clusters, or maps, to draw.
+#' @param order For a test of connections: see [neuroica-edge-plots].
 #' @param ... For `plot()`, the arguments of `autoplot()`.
 #' @return A ggplot, which `plot()` returns invisibly.
 #' @name autoplot
@@ -130,6 +131,10 @@ ink <- c(
 )
 
 inks <- function(n) unname(ink[seq_len(n)])
+
+category_colours <- function(n) {
+  if (n <= length(ink)) inks(n) else grDevices::hcl.colors(n, "Dark 3")
+}
 
 chart <- function(data, mapping) {
   ggplot2::ggplot(data, mapping) +

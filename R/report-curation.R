@@ -34,9 +34,9 @@ curation_sentences <- function(curation) {
   )
 }
 
-listed <- function(components) {
-  noun <- if (length(components) == 1) "component" else "components"
-  paste(noun, and_list(components))
+listed <- function(components, noun = NULL) {
+  plural <- if (length(components) > 1) "s"
+  paste0(noun %||% "component", plural, " ", and_list(components))
 }
 
 classifier_sentences <- function(unknown) {
@@ -67,13 +67,16 @@ tested_components_sentence <- function(x) {
   if (!is_annotated(x)) {
     return(NULL)
   }
-  grid <- x$space$grid
-  tested <- union(
-    tested_features(x)$component %||% x$components,
-    if (!is.null(grid[["pairs"]])) edge_ends(grid)$partner[x$space$voxels]
-  )
+  tested <- tested_components(x)
   if (length(tested) < nrow(x$annotations)) {
-    sprintf("The test covered %s.", listed(tested))
+    sprintf(
+      "The test covered %s.",
+      if (length(tested) > 30 && !is.null(x[["noun"]])) {
+        count_of(length(tested), x$noun)
+      } else {
+        listed(tested, x[["noun"]])
+      }
+    )
   }
 }
 

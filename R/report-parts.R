@@ -44,9 +44,18 @@ report_results.neuroica_ica <- function(x, look) {
 report_results.neuroica_test <- function(x, look) {
   # The main figure has as many pixels as the page.
   look$detail <- 450
-  findings <- plot_findings(x, chosen_rows(x, NULL, NULL), 0.05, look, 6)
+  rows <- chosen_rows(x, NULL, NULL)
+  findings <- plot_findings(x, rows, 0.05, look, 6)
+  own <- place_figures(x$space$grid, x, rows, 0.05, NULL)
   c(
     html_table(overview(x)$table),
+    unlist(lapply(attr(own, "summary"), function(type) {
+      html_figure(
+        own[[type]](),
+        paste0(significant_where(x), ", as a ", type),
+        6
+      )
+    })),
     html_figure(findings, significant_where(x), 4.5),
     values_html(x, 6),
     if (length(x$nulls) > 0) {

@@ -2,7 +2,7 @@
 # object's fields. Nothing is computed again, so a result keeps its values.
 
 # Raise this when an object's fields change, and add a step to current().
-format_version <- 4L
+format_version <- 5L
 
 # Every function that is handed a study or a result starts with this. Anything
 # else passes through.
@@ -24,7 +24,19 @@ current <- function(x) {
   if (x$format_version < 4) {
     x <- to_format_4(x)
   }
+  if (x$format_version < 5) {
+    x <- to_format_5(x)
+  }
   x$format_version <- format_version
+  x
+}
+
+# Connectivity kept its time courses, of which a test needs one number a run.
+to_format_5 <- function(x) {
+  if (inherits(x, "neuroica_connectivity") && !is.null(x[["time_courses"]])) {
+    x$samples <- effective_samples(x)
+    x$time_courses <- NULL
+  }
   x
 }
 

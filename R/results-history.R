@@ -24,8 +24,8 @@ as_step.neuroica_study <- function(x) {
     runs = x$runs[names(x$runs) != "path"],
     n_voxels = length(x$space$used)
   )
-  if (length(surface_models(x$space$grid)) > 0) {
-    step$noun <- place_noun(x$space$grid)
+  if (column_noun(x$space$grid) != "voxel") {
+    step$noun <- column_noun(x$space$grid)
   }
   list(study = step)
 }

@@ -69,10 +69,7 @@ heading <- function(x, title, ...) {
   data <- c(
     runs,
     count_of(sizes$volumes, "volume"),
-    count_of(
-      sizes$voxels,
-      if (has_geometry(x$space$grid)) place_noun(x$space$grid) else "voxel"
-    ),
+    count_of(sizes$voxels, column_noun(x$space$grid)),
     if (unused > 0) paste(format_count(unused), "more left out")
   )
   c(paste0("<", title, ">"), paste(data, collapse = ", "), ...)

@@ -9,7 +9,7 @@
 
 # What the corrections need of each run's time courses, or NULL if all the runs
 # were cleaned alike.
-series_moments <- function(courses, timelines) {
+series_moments <- function(courses, timelines, columns = TRUE) {
   removed <- lapply(timelines, function(x) {
     list(
       kept_volumes(x) - kept_volumes(x)[1],
@@ -24,7 +24,10 @@ series_moments <- function(courses, timelines) {
   if (length(courses) > 0 && length(unique(removed)) > 1) {
     tr <- known_tr(timelines)
     steps <- if (anyNA(tr)) rep(1, length(tr)) else tr / 2
-    unname(Map(run_moments, courses, timelines, steps))
+    of_run <- function(run, ...) {
+      run_moments(centre_columns(run[, columns, drop = FALSE]), ...)
+    }
+    unname(Map(of_run, courses, timelines, steps))
   }
 }
 
@@ -50,19 +53,38 @@ amplitude_factors <- function(x) {
   factors / rep(colMeans(factors), each = nrow(factors))
 }
 
-# What is taken from the Fisher z: units x edges, or NULL.
-edge_offsets <- function(x) {
-  moments <- series_moments(x$time_courses, x$timelines)
-  if (is.null(moments)) {
-    return(NULL)
+# Each run's effective number of independent samples, or NULL if all the runs
+# were cleaned alike. A hundred regions settle their mean.
+effective_samples <- function(x) {
+  complete <- which(rowSums(missing_regions(x)) == 0)
+  moments <- if (length(complete) > 0) {
+    series_moments(x$time_courses, x$timelines, spread_among(complete, 100))
   }
-  samples <- 1 / rowMeans(1 / what_cleaning_leaves(moments)$samples)
+  if (!is.null(moments)) {
+    1 / rowMeans(1 / what_cleaning_leaves(moments)$samples)
+  }
+}
+
+# A connectivity's units x edges, less what each unit's samples add.
+evened_edges <- function(x) {
+  samples <- x[["samples"]]
+  if (is.null(samples)) {
+    return(x$z)
+  }
   # The expected z is smooth in 1 / samples, so a few nodes give it for all.
   nodes <- seq(1 / max(samples), 1.001 / min(samples), length.out = 8)
   expected <- do.call(rbind, lapply(1 / nodes, expected_z, x$mean_r, x$ridge))
   shares <- pmax(1 - abs(outer(1 / samples, nodes, `-`)) / diff(nodes)[1], 0)
-  offsets <- average_runs(shares, x$runs$freedom, x$runs)
-  times(centre_columns(offsets), expected)
+  shares <- average_runs(shares, x$runs$freedom, x$runs)
+  times(-centre_columns(shares), expected, plus = x$z)
+}
+
+# Of each edge's correlation, or with a `ridge` its partial correlation.
+fisher_z <- function(r, ridge) {
+  if (!is.null(ridge)) {
+    r <- -stats::cov2cor(solve(r + diag(ridge, nrow(r))))
+  }
+  atanh(r[lower.tri(r)])
 }
 
 # The mean Fisher z of `n` independent samples whose true correlations are `r`.

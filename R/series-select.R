@@ -1,8 +1,13 @@
 # Picking from a series, or from a result that was made of one.
 
-# What connectivity needs of the components at these places.
+# The series of the components at these places. A dual regression's maps stay as
+# they were.
 series_among <- function(x, chosen) {
-  x$time_courses <- lapply(x$time_courses, keep_columns, chosen)
+  if (identical(chosen, seq_len(x$k))) {
+    return(x)
+  }
+  x$time_courses <- lapply(x$time_courses, \(run) run[, chosen, drop = FALSE])
+  x$amplitude <- x$amplitude[, chosen, drop = FALSE]
   x$components <- x$components[chosen]
   x$k <- length(chosen)
   x

@@ -20,7 +20,16 @@ new_series <- function(class, study, components, time_courses, ...) {
 }
 
 check_series <- function(x) {
-  check_result(x, "neuroica_series", "x", "a dual regression")
+  check_result(x, "neuroica_series", "x", "a dual regression or region series")
+}
+
+# Each run's repetition time: the user's `tr`, or else its own.
+series_tr <- function(x, tr, purpose) {
+  if (is.null(tr)) {
+    trusted_tr(x$timelines, purpose)
+  } else {
+    check_tr(tr, nrow(x$runs))
+  }
 }
 
 # A result with values for each subject of a series.
@@ -37,13 +46,23 @@ new_subject_result <- function(class, series, ...) {
   result <- new_result(class, series, ...)
   result[shared] <- series[shared]
   result$annotations <- series[["annotations"]]
+  result$noun <- series[["noun"]]
   result
 }
 
 # Units x components.
 amplitudes <- function(courses, study) {
   each_run <- Map(course_amplitudes, courses, course_freedom(study$timelines))
-  average_runs(do.call(rbind, each_run), study$runs$freedom, study$runs)
+  values <- do.call(rbind, each_run)
+  weights <- study$runs$freedom
+  # A run that lacks a region has no say in it.
+  average_runs(finite_or_zero(values), weights, study$runs) /
+    if (anyNA(values)) {
+      shares <- average_runs(!is.na(values), weights, study$runs)
+      replace(shares, shares == 0, NA)
+    } else {
+      1
+    }
 }
 
 # Cleaning takes a share of the sum of squares with each degree of freedom.
@@ -92,12 +111,16 @@ subject_rows <- function(x, columns) {
 
 #' @export
 test_input.neuroica_series <- function(x, what, components, mask, formula) {
-  chosen <- analysed_components(x, components)
+  if (what != "amplitude") {
+    require_maps(what)
+  }
+  x <- series_among(x, analysed_components(x, components))
+  x <- complete_series(x, "A test of amplitudes")
   factors <- amplitude_factors(x)
   feature_input(
     x,
-    (x$amplitude / (factors %||% 1))[, chosen, drop = FALSE],
-    new_space(feature_grid(x$components[chosen], "amplitude")),
+    x$amplitude / (factors %||% 1),
+    new_space(feature_grid(x$components, "amplitude")),
     mask,
     is_evened = !is.null(factors)
   )

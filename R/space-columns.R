@@ -25,6 +25,18 @@ place_difference.neuroica_columns <- function(grid, reference) {
 }
 
 #' @export
+size_difference.neuroica_columns <- function(grid, reference) {
+  if (length(reference$dim) > 1) {
+    return(NextMethod())
+  }
+  paste(
+    sprintf("It has %d columns, not %d.", grid$dim, reference$dim),
+    name_difference(grid, reference) %||%
+      "Rows must be volumes, and columns voxels or regions."
+  )
+}
+
+#' @export
 mismatch_hint.neuroica_columns <- function(grid) {
   "The data came from a matrix, and have no geometry to match an image's. Give
    {.fn fmri_study} an image as {.arg mask}."
@@ -44,5 +56,5 @@ feature_grid <- function(component, feature, class = NULL, ...) {
 
 #' @export
 place_table.neuroica_features <- function(grid, voxels) {
-  utils::modifyList(NextMethod(), as.list(grid$features[voxels, ]))
+  utils::modifyList(NextMethod(), lapply(grid$features, `[`, voxels))
 }

@@ -61,15 +61,22 @@ grid_difference <- function(grid, reference) {
     return(NULL)
   }
   if (!identical(grid$dim, reference$dim)) {
-    return(sprintf(
-      "It has %s voxels, not %s.",
-      format_dim(grid$dim),
-      format_dim(reference$dim)
-    ))
+    return(size_difference(grid, reference))
   }
   if (has_geometry(grid) == has_geometry(reference)) {
     place_difference(grid, reference)
   }
+}
+
+size_difference <- function(grid, reference) UseMethod("size_difference")
+
+#' @export
+size_difference.neuroica_grid <- function(grid, reference) {
+  sprintf(
+    "It has %s voxels, not %s.",
+    format_dim(grid$dim),
+    format_dim(reference$dim)
+  )
 }
 
 # As grid_difference(), for two grids of one kind and size.
@@ -138,6 +145,16 @@ neighbourhood.neuroica_grid <- function(grid, voxels, neighbours) NULL
 
 has_neighbours <- function(grid) !is.null(neighbourhood(grid, 1L, 6))
 
+# Whether each place is a finding of its own, as a connection is and a voxel is
+# not. A table then lists them all, and clusters are formed only if asked for.
+is_itemised <- function(grid) UseMethod("is_itemised")
+
+#' @export
+is_itemised.neuroica_grid <- function(grid) FALSE
+
+# The methods text's words for a test's TFCE or clusters.
+score_method <- function(grid, options) UseMethod("score_method")
+
 # For each of the `voxels`, the number of its `island`, which no cluster leaves,
 # and the name of that island's `compartment`. Clusters in different
 # compartments, such as the cortex and the subcortex, are on different scales.
@@ -192,6 +209,14 @@ place_noun <- function(grid) UseMethod("place_noun")
 
 #' @export
 place_noun.neuroica_grid <- function(grid) "feature"
+
+# What one column of a run is called.
+column_noun <- function(grid) UseMethod("column_noun")
+
+#' @export
+column_noun.neuroica_grid <- function(grid) {
+  if (has_geometry(grid)) place_noun(grid) else "voxel"
+}
 
 place_labels <- function(grid, voxels) UseMethod("place_labels")
 
@@ -271,6 +296,16 @@ draw_picture <- function(
 ) {
   UseMethod("draw_picture")
 }
+
+# The figures of some `rows` of a test `x` that are particular to these places: a
+# function to make each, by its type. The attribute "summary" names those that
+# stand in for the usual figure.
+place_figures <- function(grid, x, rows, alpha, order) {
+  UseMethod("place_figures")
+}
+
+#' @export
+place_figures.neuroica_grid <- function(grid, x, rows, alpha, order) list()
 
 # The ggplot2 scale of a profile along these voxels.
 profile_axis <- function(grid, voxels) UseMethod("profile_axis")

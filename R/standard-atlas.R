@@ -50,7 +50,8 @@ region_names <- function(grid, voxels, atlas = NULL) {
 # The label of each of a space's voxels, and 0 where the atlas does not reach.
 atlas_labels_on <- function(atlas, space) {
   atlas$label <- paste("the atlas", atlas$label)
-  c(image_rows_on(atlas, space, nearest = TRUE, rbind(atlas$values))) %|% 0L
+  labels <- image_rows_on(atlas, space, nearest = TRUE, rbind(atlas$values))
+  as.integer(labels) %|% 0L
 }
 
 label_names <- function(atlas, labels) {
@@ -107,8 +108,7 @@ standard_regions <- function(atlas, points) {
   both <- is_white & !is.na(near)
   text[both] <- paste0(text, ", near ", near)[both]
   text <- sub("near Brainstem", "near brainstem", text, fixed = TRUE)
-  substr(text, 1, 1) <- chartr("a-z", "A-Z", substr(text, 1, 1))
-  replace(text, is.na(names) & is.na(near), NA)
+  replace(capitalised(text), is.na(names) & is.na(near), NA)
 }
 
 nearest_region <- function(atlas, point, skip) {

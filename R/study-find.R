@@ -18,12 +18,16 @@
 #' A run's `hemi-L` and `hemi-R` files share a row, and one without the other is
 #' an error. `hemi = "L"` keeps one hemisphere.
 #'
+#' Region series, `*_timeseries.tsv` and their like, are listed with
+#' `format = "table"`, or where no image matches, as with XCP-D's
+#' `seg = "Gordon"`. They may also lie in `dir` itself.
+#'
 #' @param dir The folder that holds the `sub-*` folders.
 #' @param task,space,... Values of any entities to keep, such as `res = 2`,
 #'   `subject = c("01", "02")` or `session = "pre"`. `NA` keeps the files that
 #'   lack the entity, so `space = NA` is the native space. `format` chooses
-#'   between `"nifti"`, `"cifti"` and `"gifti"`. For the phase direction use
-#'   `direction`.
+#'   between `"nifti"`, `"cifti"`, `"gifti"`, `"table"` and `"ptseries"`. For
+#'   the phase direction use `direction`.
 #' @return A data frame for [fmri_study()], with a row for each run: `path`,
 #'   `subject`, `session`, `task`, `run`, and the paths of its `confounds`,
 #'   `mask` and `sidecar`, or `NA`. For GIFTI pairs `path` is the left
@@ -47,7 +51,7 @@ find_runs <- function(dir, task = NULL, space = NULL, ...) {
       i = "Give the folder that holds {.file sub-*/func/*_bold.nii.gz}."
     ))
   }
-  runs <- without_spare_gifti(runs, filters)
+  runs <- without_spare_formats(runs, filters)
   for (entity in names(filters)) {
     runs <- keep_matching(runs, entity, filters[[entity]])
   }
@@ -86,14 +90,18 @@ find_runs <- function(dir, task = NULL, space = NULL, ...) {
   table
 }
 
-# fMRIPrep writes GIFTI beside its other outputs. It counts if it is asked for,
-# or if nothing else matches.
-without_spare_gifti <- function(runs, filters) {
-  others <- runs[runs$format != "gifti", , drop = FALSE]
-  matches <- Map(has_entity, list(others), names(filters), filters)
-  is_spare <- !"gifti" %in% filters[["format"]] &&
-    any(Reduce(`&`, matches, rep(TRUE, nrow(others))))
-  if (is_spare) others else runs
+# Pipelines write these beside their main outputs. Each counts if it is asked
+# for, or if nothing before it matches.
+spare_formats <- c("gifti", "table", "ptseries")
+
+without_spare_formats <- function(runs, filters) {
+  if (!is.null(filters[["format"]])) {
+    return(runs)
+  }
+  matches <- Map(has_entity, list(runs), names(filters), filters)
+  ranks <- match(runs$format, spare_formats, 0)
+  matching <- ranks[Reduce(`&`, matches, rep(TRUE, nrow(runs)))]
+  if (length(matching) > 0) runs[ranks == min(matching), ] else runs
 }
 
 # The left hemispheres' rows with their `path_right`, if there are both.
@@ -147,6 +155,8 @@ bids_suffixes <- c(
     "_(bold|preproc)\\.nii(\\.gz)?$",
     "_bold(_.*)?\\.dtseries\\.nii$",
     "_(bold([_.].*)?|space-[^_]*_hemi-[LR])\\.func\\.gii(\\.gz)?$",
+    "_timeseries\\.(tsv|csv|1D|ptseries\\.nii)$",
+    "_bold\\.ptseries\\.nii$",
     sep = "|"
   ),
   mask = "(_desc-brain_mask|_brainmask)\\.nii(\\.gz)?$",
@@ -191,6 +201,8 @@ bids_files <- function(folder) {
   entities$desc[old] <- "preproc"
   entities$desc[kind %in% c("mask", "confounds")] <- NA
   format <- ifelse(endsWith(paths, ".dtseries.nii"), "cifti", "nifti")
+  format[has_suffix(paths, series_suffix)] <- "table"
+  format[endsWith(paths, ".ptseries.nii")] <- "ptseries"
   is_gifti <- has_suffix(paths, gifti_suffix)
   format[is_gifti] <- "gifti"
   # Old names end in ".L.func.gii".

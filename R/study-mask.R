@@ -216,9 +216,9 @@ report_mask <- function(study, counts, varying_in, automatic) {
   costly <- costly_sources(counts, varying_in, run_labels(study))
   inform_user(c(
     i = sprintf(
-      "Using %s of %s voxels. Dropped %s as %sconstant or not finite.",
+      "Using %s of %s. Dropped %s as %sconstant or not finite.",
       format_count(kept),
-      format_count(total),
+      count_of(total, column_noun(study$grid)),
       format_count(total - kept),
       if (automatic) "background, " else ""
     ),

@@ -56,7 +56,7 @@ open_runs <- function(runs, participants = NULL) {
     identity,
     named = !is.null(entries$identity[["subject"]])
   )
-  list(runs = identity, sources = sources, numbered = numbered)
+  list(runs = identity, sources = joined_by_name(sources), numbered = numbered)
 }
 
 # What the user said of each entry, and else what its path says.
@@ -85,7 +85,7 @@ entry_identity <- function(entries, paths, table, arg) {
 # volumes.
 series_of <- function(sources, entries, identity) {
   keys <- entries$key
-  is_volume <- vapply(sources, \(s) !is.null(s$grid) && s$n_volumes == 1, NA)
+  is_volume <- vapply(sources, \(s) is.null(s$matrix) && s$n_volumes == 1, NA)
   in_series <- !keys %in% keys[!is_volume]
   # SPM keeps each run's volumes in a folder. The user's own grouping stands.
   folders <- replace(
@@ -212,6 +212,9 @@ with_companions <- function(source, row, runs) {
 
 open_source <- function(input, number) {
   label <- paste("run", number)
+  if (is_series_path(input)) {
+    return(open_series_table(input))
+  }
   if (is_image(input)) {
     return(open_image(input, label))
   }

@@ -46,7 +46,7 @@ scan_names <- function(paths, named, are_maps) {
   names <- from_subject(basename(paths))
   below <- sub("^.*/(?=sub-)", "", paths, perl = TRUE)
   versions <- paste0(
-    "_(space|cohort|res|den|variant|echo|part|rec",
+    "_(space|cohort|res|den|seg|atlas|variant|echo|part|rec",
     if (!are_maps) "|desc",
     ")-[[:alnum:]+]+|\\.dtseries$"
   )

@@ -78,6 +78,7 @@
 #'   * paths of 4-D NIfTI-1, NIfTI-2 or Analyze images, gzipped or not;
 #'   * paths of CIFTI-2 dense or parcellated series, which need xml2;
 #'   * paths of GIFTI files, which need xml2 too: see below;
+#'   * paths of [tables][neuroica-tables] of region series;
 #'   * paths of 3-D images, which form a run for each scan, in the order
 #'     given. Numbered files that are sorted as text, with `vol10` before
 #'     `vol2`, are put in the order of their numbers;
@@ -88,7 +89,7 @@
 #'     `confounds`, brain `mask` and `sidecar`, as from [find_runs()].
 #'
 #'   Names are subject IDs, and may repeat. Without names, IDs come from the
-#'   paths: see [neuroica-pairing].
+#'   paths: see [neuroica-pairing]. Columns with names are joined by them.
 #' @param mask A path, a `niftiImage`, or an array or vector, whose voxels other
 #'   than 0 and `NA` are analysed. Values below a millionth of the largest are
 #'   rounding, and count as 0. An image on another grid is reoriented, or with a

@@ -40,13 +40,9 @@
 #' )
 #' tidy(fit_task(subjects, events, tr = 2))
 fit_task <- function(x, events, tr = NULL) {
-  x <- check_series(x)
+  x <- complete_series(check_series(x), "A task")
   runs <- x$runs
-  tr <- if (is.null(tr)) {
-    trusted_tr(x$timelines, "A task")
-  } else {
-    check_tr(tr, nrow(runs))
-  }
+  tr <- series_tr(x, tr, "A task")
   events <- run_events(
     events,
     x,
@@ -199,7 +195,7 @@ fit_autoregressive <- function(y, plain, gaps) {
 # With `condition` in the formula each subject has a row for each condition.
 #' @export
 test_input.neuroica_task <- function(x, what, components, mask, formula) {
-  require_no_amplitude(what)
+  require_maps(what)
   chosen <- analysed_components(x, components)
   labels <- x$components[chosen]
   estimates <- aperm(x$estimates[, chosen, , drop = FALSE], c(1, 3, 2))

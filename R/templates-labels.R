@@ -37,16 +37,15 @@ label_values <- function(values, image) {
   }
 }
 
-# A map of 0 and 1 for each label that the data's voxels hold. Labels that are
-# not simply 1, 2, ... become the maps' names.
-label_maps <- function(values, labels, image, space) {
+# Those of an image's `labels` that are among the data's voxels' `values`.
+present_labels <- function(labels, values, image) {
   if (length(labels) > max_labels) {
     abort_limit(
       "{image$label} has {length(labels)} whole-number values, and a label image
        may have {max_labels}."
     )
   }
-  present <- intersect(labels, values[space$used])
+  present <- intersect(labels, values)
   if (length(present) == 0) {
     abort_input("No label of {image$label} lies within the data's voxels.")
   }
@@ -56,6 +55,13 @@ label_maps <- function(values, labels, image, space) {
              {setdiff(labels, present)}."
     ))
   }
+  present
+}
+
+# A map of 0 and 1 for each label that the data's voxels hold. Labels that are
+# not simply 1, 2, ... become the maps' names.
+label_maps <- function(values, labels, image, space) {
+  present <- present_labels(labels, values[space$used], image)
   values[is.na(values)] <- 0
   maps <- outer(present, c(values), `==`) + 0
   if (any(present != seq_along(present))) {

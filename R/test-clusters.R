@@ -7,6 +7,11 @@ test_clusters <- function(x, alpha) {
   do.call(c, lapply(seq_len(nrow(x$maps$p)), map_clusters, x, alpha))
 }
 
+forms_clusters <- function(x) {
+  grid <- x$space$grid
+  has_neighbours(grid) && !(is_itemised(grid) && x$options$method == "voxel")
+}
+
 # A cluster's voxels touch and have one sign. With no neighbours each is alone.
 map_clusters <- function(row, x, alpha) {
   p <- x$maps$p[row, ]
@@ -15,11 +20,13 @@ map_clusters <- function(row, x, alpha) {
   if (length(columns) == 0) {
     return(list())
   }
-  touching <- neighbourhood(
-    x$space$grid,
-    used_voxels(x$space)[columns],
-    x$options$neighbours
-  )
+  touching <- if (forms_clusters(x)) {
+    neighbourhood(
+      x$space$grid,
+      used_voxels(x$space)[columns],
+      x$options$neighbours
+    )
+  }
   labels <- if (!is.null(touching)) {
     cpp_label_clusters(touching, ifelse(statistic[columns] < 0, -1L, 1L))
   } else {
@@ -75,11 +82,14 @@ cluster_index <- function(x, alpha) {
 # In millimetres, as in SPM's tables.
 peak_distance <- 8
 
-# For each cluster, the columns of up to `most` peaks.
+# For each cluster, the columns of up to `most` peaks, or of all its items.
 cluster_peaks <- function(x, clusters, most) {
   grid <- x$space$grid
   voxels <- used_voxels(x$space)
   members <- cluster_members(clusters)
+  if (is_itemised(grid)) {
+    return(members)
+  }
   peaks <- lapply(members, `[`, 1)
   open <- which(most > 1 & lengths(members) > 1)
   points <- if (length(open) > 0) place_points(grid, voxels)

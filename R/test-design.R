@@ -224,10 +224,11 @@ require_full_rank <- function(columns) {
   }
 }
 
-# Guided ICA blends correlated networks more the fewer degrees of freedom it
-# has, by an amount that no formula gives. So where those differ along a tested
-# term by over 5%, their inverse joins the model as a nuisance.
-with_freedom_covariate <- function(design, freedom) {
+# Some `method`s depend on the degrees of freedom by an amount that no formula
+# gives: guided ICA blends correlated networks more the fewer it has. So where
+# those differ along a tested term by over 5%, their inverse joins the model as a
+# nuisance.
+with_freedom_covariate <- function(design, freedom, method) {
   freedom <- freedom[design$rows]
   model <- qr(design$matrix)
   is_uneven <- function(weights) {
@@ -243,13 +244,14 @@ with_freedom_covariate <- function(design, freedom) {
   if (qr(columns)$rank < ncol(columns) || nrow(columns) <= ncol(columns)) {
     abort_input(c(
       "{.val {uneven}} can't be told from the runs' degrees of freedom, on which
-       the results of guided ICA depend.",
-      i = "Use {.fn dual_regression}, or cut the runs to one length."
+       the results of {method} depend.",
+      i = "Cut the runs to one length, or test the maps or correlations of
+           {.fn dual_regression} or {.fn connectivity}."
     ))
   }
   inform_user(c(
-    i = "The runs' degrees of freedom differ along {.val {uneven}}, and guided
-         ICA depends on them. They were added to the model as a nuisance."
+    i = "The runs' degrees of freedom differ along {.val {uneven}}, and the
+         results of {method} depend on them. They were added to the model as a nuisance."
   ))
   terms <- c(attr(design$matrix, "term"), "I(1/freedom)")
   design$matrix <- structure(columns, term = terms)

@@ -11,12 +11,13 @@
 #   tested        maps x used voxels, TRUE where the mask is
 #   incomplete    the rows that lack a value
 #   is_evened     whether cleaning's effect on the values was evened out
-#   freedom       each row's degrees of freedom, if its values depend on them
+#   freedom       each row's degrees of freedom, and in `depends_on_freedom` the
+#                 method whose values depend on them
 #   networks      the networks that the maps were regressed on, and `z_scales`
 
 #' @export
 test_input.default <- function(x, what, components, mask, formula) {
-  require_no_amplitude(what)
+  require_maps(what)
   if (!is.null(components)) {
     abort_input("Images and matrices have no {.arg components} to choose.")
   }
@@ -27,29 +28,47 @@ test_input.default <- function(x, what, components, mask, formula) {
   plain_input(source, if (is.matrix(mask) && nrow(mask) == 1) c(mask) else mask)
 }
 
-require_no_amplitude <- function(what) {
+require_maps <- function(what) {
   if (what != "maps") {
-    abort_input("Only a dual regression has an {.val {what}} to test.")
+    abort_input(
+      if (what == "amplitude") {
+        "Only a dual regression or region series has an {.val {what}} to test."
+      } else {
+        "Only {.fn dynamic_connectivity} gives {.val {what}} to test."
+      }
+    )
   }
 }
 
 # For a result with values for each subject. `unit` is each row's.
-result_input <- function(x, ..., unit = seq_len(nrow(x$subjects))) {
+result_input <- function(
+  x,
+  ...,
+  unit = seq_len(nrow(x$subjects)),
+  depends_on_freedom = NULL
+) {
+  is_guided <- identical(history_of(x)$subjects$method, "guided")
   list(
     result = x,
     ids = x$subjects[unit, , drop = FALSE],
     participants = x$participants[unit, , drop = FALSE],
     n_rows = length(unit),
-    freedom = if (identical(history_of(x)$subjects$method, "guided")) {
-      rowsum(x$runs$freedom, subject_units(x$runs)$of_run)[unit]
-    },
+    freedom = rowsum(x$runs$freedom, subject_units(x$runs)$of_run)[unit],
+    depends_on_freedom = if (is_guided) "guided ICA" else depends_on_freedom,
     ...
   )
 }
 
 # For a result's `values`, with a column for each voxel of `space`, and the
 # subjects' rows once or several times over.
-feature_input <- function(x, values, space, mask, ...) {
+feature_input <- function(
+  x,
+  values,
+  space,
+  mask,
+  ...,
+  incomplete = is.na(rowSums(values))
+) {
   if (!is.null(mask)) {
     abort_input("{.arg mask} is for maps. Choose with {.arg components}.")
   }
@@ -58,7 +77,7 @@ feature_input <- function(x, values, space, mask, ...) {
     space = space,
     components = 1L,
     read = \(i) values,
-    incomplete = is.na(rowSums(values)),
+    incomplete = incomplete,
     unit = rep_len(seq_len(nrow(x$subjects)), nrow(values)),
     ...
   )

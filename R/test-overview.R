@@ -122,6 +122,7 @@ with_clusters <- function(x, ...) {
     "std.error",
     "conf.low",
     "conf.high",
+    if (!is.null(table$partner)) c("feature", if (!forms_clusters(x)) "size"),
     if (has_neighbours(x$space$grid) && !is.null(table$structure)) {
       "feature"
     } else {

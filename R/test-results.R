@@ -46,11 +46,13 @@
 #'   contrast, by number or name.
 #' @param ... Not used.
 #' @return `tidy()` has a row for each peak of each cluster of significant
-#'   voxels of one sign, or without geometry for each significant `feature`:
+#'   voxels of one sign, or without geometry for each significant `feature` or
+#'   connection:
 #'
 #'   | Column | Holds |
 #'   |---|---|
 #'   | `component`, `contrast` | The map |
+#'   | `partner`, `partner_name` | A connection's other end |
 #'   | `size`, `volume` | The cluster's voxels, and their cubic millimetres |
 #'   | `area` | On a surface, its square millimetres |
 #'   | `structure`, `vertex` | Where the peak lies; vertices count from 0 |
@@ -105,6 +107,7 @@ new_test <- function(input, design, contrasts, outcome, options) {
     z_scales = input$z_scales,
     components = input$components,
     annotations = input$result[["annotations"]],
+    noun = input$result[["noun"]],
     positions = input$positions %||% seq_along(input$components),
     is_evened = isTRUE(input$is_evened),
     formula = design$formula,
@@ -121,8 +124,13 @@ new_test <- function(input, design, contrasts, outcome, options) {
   x
 }
 
-# The component and name of each column, if they are features of components.
-tested_features <- function(x) x$space$grid[["features"]][x$space$voxels, ]
+# The components that have a map, a feature or an end of a connection in a test.
+tested_components <- function(x) {
+  places <- if (!is.null(x$space$grid[["features"]])) {
+    place_table(x$space$grid, x$space$voxels)
+  }
+  unique(c(places$component %||% x$components, places$partner))
+}
 
 # The component and the contrast of each row of the maps, by position.
 map_index <- function(x) {
@@ -224,6 +232,7 @@ tidy.neuroica_test <- function(x, alpha = 0.05, peaks = 1, atlas = NULL, ...) {
   voxels <- used_voxels(x$space)[at[, 2]]
   places <- place_table(grid, voxels)
   extents <- cluster_extents(x, clusters)
+  is_peak <- rank == 1 & !is_itemised(grid)
   estimate <- x$maps$estimate[at]
   margin <- interval_margins(x, at)
   components <- places$component %||% x$components[index$component]
@@ -231,6 +240,10 @@ tidy.neuroica_test <- function(x, alpha = 0.05, peaks = 1, atlas = NULL, ...) {
     component = components,
     name = annotation(x, "name", components),
     feature = places$feature,
+    partner = places$partner,
+    partner_name = if (!is.null(places$partner)) {
+      annotation(x, "name", places$partner)
+    },
     contrast = x$contrasts$contrast[index$contrast],
     size = as.integer(own[, "size"]),
     statistic = x$maps$statistic[at],
@@ -238,7 +251,7 @@ tidy.neuroica_test <- function(x, alpha = 0.05, peaks = 1, atlas = NULL, ...) {
     x = places$x,
     y = places$y,
     z = places$z,
-    p = replace(x$maps$p[at], rank == 1, own[rank == 1, "p"]),
+    p = replace(x$maps$p[at], is_peak, own[is_peak, "p"]),
     cluster = as.integer(own[, "cluster"]),
     peak = rank,
     volume = extents$volume[own[, "cluster"]],
@@ -266,7 +279,7 @@ glance.neuroica_test <- function(x, ...) {
   new_table(
     subjects = x$n_subjects,
     voxels = length(x$space$used),
-    components = length(unique(tested_features(x)$component %||% x$components)),
+    components = length(tested_components(x)),
     contrasts = nrow(x$contrasts),
     method = x$options$method,
     errors = x$options$errors,

@@ -59,6 +59,8 @@ cluster_values <- function(test) {
   values <- do.call(Map, c(list(c), unname(parts)))
   values <- lapply(values, `[`, order(values$cluster))
   table <- tidy(x, stored_alpha)
+  # A cluster of connections has a row for each, and is known by its strongest.
+  table <- table[table$peak == 1, ]
   keys <- intersect(
     c("cluster", "component", "name", "feature", "contrast"),
     names(table)
@@ -127,7 +129,7 @@ stored_clusters <- function(x) {
 # what is known of its map and its peak.
 cluster_titles <- function(x, table) {
   peaks <- test_peaks(x, stored_alpha)
-  titles <- if (has_neighbours(x$space$grid)) {
+  titles <- if (forms_clusters(x)) {
     sizes <- vapply(table$size, count_of, "", place_noun(x$space$grid))
     sprintf("Cluster %d (%s)", table$cluster, sizes)
   } else {

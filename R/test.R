@@ -61,9 +61,16 @@
 #' normalised maps and connections before they are tested. So estimates may
 #' differ a little from those of `tidy(x)`'s values.
 #'
-#' [guided_ica()] depends on the degrees of freedom in further ways. Where they
-#' differ along a tested term, their inverse is added to the model, and a term
-#' that cannot be told from them is refused.
+#' [guided_ica()], tangent space and dynamic states depend on the degrees of
+#' freedom in further ways. Where they differ along a tested term, their inverse
+#' is added to the model, and a term that cannot be told from them is refused.
+#'
+#' @section Connections:
+#' By default each connection is tested on its own, by the maximum statistic.
+#' Effects that spread over connections that share regions are found more often
+#' by `method = "cluster"`, the network-based statistic (Zalesky et al. 2010), or
+#' by `"tfce"`, its threshold-free form with E = 0.4 and H = 3. Those show that a
+#' cluster holds an effect, and not that each of its connections does.
 #'
 #' @section Repeated measures, sites and families:
 #' Subjects that repeat are blocks. A term is tested within them, with an
@@ -97,7 +104,8 @@
 #' description, and no p-values.
 #'
 #' @param x What to test, with a row or an image for each subject or session:
-#'   * a result of [dual_regression()], [connectivity()] or [fit_task()];
+#'   * a result of [dual_regression()], [parcellate()], [connectivity()],
+#'     [dynamic_connectivity()] or [fit_task()];
 #'   * 3-D images, as paths or a list, or as a data frame of `path`, `subject`
 #'     and perhaps `session`; or one 4-D image. CIFTI scalar files serve too;
 #'   * a subjects by features matrix or data frame.
@@ -114,14 +122,14 @@
 #' @param data A data frame, or a CSV or TSV file. It adds to the study's
 #'   participants, and is joined by ID: see [neuroica-pairing].
 #' @param what For a dual regression, test its `"maps"` or each network's
-#'   `"amplitude"`?
+#'   `"amplitude"`? The other choices are for [dynamic_connectivity()].
 #' @param components The components to test, by the numbers or names that
 #'   [tidy()][neuroica-tidiers] shows. `NULL` is all.
 #' @param method What the maximum is taken of: `"tfce"`, threshold-free cluster
 #'   enhancement as the exact integral, with H = 2 and E = 0.5, or E = 1 on
 #'   [surfaces][neuroica-surfaces]; `"voxel"`, the statistic; or `"cluster"`,
-#'   the sum of its excess over a threshold. Data with no 3-D grid and no mesh
-#'   have only `"voxel"`, which is then the default.
+#'   the sum of its excess over a threshold. Without a 3-D grid or a mesh the
+#'   default is `"voxel"`, and only connections have the others.
 #' @param cluster_p For `"cluster"`, the threshold as a parametric, uncorrected
 #'   p. A two-sided test gives each tail half.
 #' @param errors What is assumed of the errors. See below.
@@ -154,6 +162,9 @@
 #' *NeuroImage* 44, 83-98.
 #'
 #' Westfall PH, Young SS (1993). *Resampling-Based Multiple Testing*. Wiley.
+#'
+#' Zalesky A, Fornito A, Bullmore ET (2010). Network-based statistic: identifying
+#' differences in brain networks. *NeuroImage* 53, 1197-1207.
 #' @export
 #' @examples
 #' study <- simulate_study(16, 60, k = 3, effect = 0.5, seed = 1)
@@ -165,7 +176,7 @@ group_test <- function(
   formula,
   test = NULL,
   data = NULL,
-  what = c("maps", "amplitude"),
+  what = c("maps", "amplitude", "occupancy", "dwell", "transitions"),
   components = NULL,
   method = c("tfce", "voxel", "cluster"),
   cluster_p = 0.001,
@@ -222,10 +233,17 @@ group_test <- function(
     report_no_neighbours(input$space$grid, method)
     options$method <- "voxel"
   }
+  if (is_itemised(input$space$grid) && length(method) > 1) {
+    options$method <- "voxel"
+  }
   make_design <- if (from_fsl) fsl_design else test_design
   design <- make_design(formula, test, input, data, blocks, block_type)
-  if (!is.null(input$freedom)) {
-    design <- with_freedom_covariate(design, input$freedom)
+  if (!is.null(input$depends_on_freedom)) {
+    design <- with_freedom_covariate(
+      design,
+      input$freedom,
+      input$depends_on_freedom
+    )
   }
   contrasts <- contrast_models(design, options, !is.null(input$networks))
   new_test(

@@ -23,3 +23,7 @@ joined_reasons <- function(reasons) {
   joined <- apply(reasons, 1, \(own) paste(own[!is.na(own)], collapse = "; "))
   replace(joined, !nzchar(joined), NA)
 }
+
+capitalised <- function(text) {
+  paste0(chartr("a-z", "A-Z", substr(text, 1, 1)), substring(text, 2))
+}

@@ -58,6 +58,10 @@ source_sidecars <- function(source) {
     plain <- sub("\\.[dp]tseries(\\.nii)$", "\\1", source$path)
     vapply(unique(c(source$path, plain)), companion, "", "json")
   }
+  # XCP-D states the timing of region series only beside their image.
+  if (isTRUE(is_xcpd_series(source$path %||% ""))) {
+    beside <- c(beside, scan_file(source$path, "_desc-denoised_bold\\.json$"))
+  }
   paths <- as.character(unique(c(source$sidecar, beside[!is.na(beside)])))
   lapply(rlang::set_names(paths), sidecar_or_error)
 }
@@ -92,7 +96,12 @@ sidecar_tr <- function(sidecars) {
 # XCP-D ---------------------------------------------------------------------
 
 is_xcpd_run <- function(paths) {
-  grepl("_desc-(denoised|residual|interpolated)", basename(paths))
+  grepl("_desc-(denoised|residual|interpolated)", basename(paths)) |
+    is_xcpd_series(paths)
+}
+
+is_xcpd_series <- function(paths) {
+  grepl("_(seg|atlas)-.*_timeseries\\.(tsv|ptseries\\.nii)$", basename(paths))
 }
 
 # XCP-D flags volumes of high motion in *_outliers.tsv. Its "linc" mode leaves

@@ -2,9 +2,8 @@
 # to reading.
 
 setup <- get("setup")
-peers <- get("peers")
 measure <- get("measure")
-run_peer <- get("run_peer")
+python <- get("python")
 share <- get("share")
 compare <- get("compare")
 standard_run <- get("standard_run")
@@ -26,17 +25,15 @@ denoising_row <- function(step, volumes, k) {
   study <- heads$head_study(model, 4, n_volumes = volumes, rescale = FALSE)
   ours <- measure(\() neuroica::auto_denoise(study, k))
   places <- internal$remembered_places(study$space, NULL)
-  peer <- run_peer(
-    file.path(peers, "bin", "python"),
-    "artefacts.py",
-    list(
-      runs = lapply(1:4, \(run) share(as.matrix(study, run))),
-      motions = lapply(study$timelines, \(timeline) share(timeline$motion)),
-      zones = share(places$zones),
-      templates = share(places$templates),
-      k = k,
-      shown = 2000
-    )
+  peer <- python(
+    "auto_denoise",
+    runs = lapply(1:4, \(run) share(as.matrix(study, run))),
+    motions = lapply(study$timelines, \(timeline) share(timeline$motion)),
+    zones = share(places$zones),
+    templates = share(places$templates),
+    k = k,
+    shown = 2000,
+    script = "artefacts.py"
   )
   shown <- \(x) unlist(lapply(1:4, \(run) as.matrix(x, run)[, 1:2000]))
   compare(

@@ -5,12 +5,8 @@ ours fits a mixture. The rules are those of R/classify.R. The answer is each
 run's first voxels, denoised.
 """
 
-import json
-import sys
-import warnings
-
 import numpy as np
-from peers import Job, centred, load, median_time
+from peers import Job, Work, centred, load, serve
 from sklearn.decomposition import FastICA
 
 
@@ -70,18 +66,14 @@ def denoise(x: np.ndarray, motion: np.ndarray, places: dict[str, np.ndarray], k:
     return x - maps[:, is_noise] @ courses[:, is_noise].T
 
 
-def main() -> None:
-    warnings.simplefilter("ignore")
-    with open(sys.argv[1], encoding="utf-8") as file:
-        job: Job = json.load(file)
+def auto_denoise(job: Job) -> Work:
     runs = [load({"data": run}, "float32") for run in job["runs"]]
     motions = [load({"data": run}, "float64").T for run in job["motions"]]
     places = {name: load({"data": job[name]}, "float32") for name in ("zones", "templates")}
-    seconds, answer = median_time(
-        lambda: [denoise(x, motion, places, job["k"]) for x, motion in zip(runs, motions)]
-    )
-    np.concatenate([[seconds], *(run[: job["shown"]].ravel() for run in answer)]).tofile(job["out"])
+    return lambda: [
+        denoise(x, motion, places, job["k"])[: job["shown"]] for x, motion in zip(runs, motions)
+    ]
 
 
 if __name__ == "__main__":
-    main()
+    serve(auto_denoise)

@@ -71,12 +71,8 @@ run_peer <- function(
   read(job$out)
 }
 
-python <- function(task, ...) {
-  run_peer(
-    file.path(peers, "bin", "python"),
-    "peers.py",
-    list(task = task, ...)
-  )
+python <- function(task, ..., script = "peers.py") {
+  run_peer(file.path(peers, "bin", "python"), script, list(task = task, ...))
 }
 
 python_times <- function(script, ...) {

@@ -258,16 +258,18 @@ def median_time(
     return seconds, answer
 
 
-def main() -> None:
+def serve(*tasks: Callable[[Job], Work]) -> None:
+    """Times the task that the job on the command line names, and writes its answer."""
     warnings.simplefilter("ignore")
     with open(sys.argv[1], encoding="utf-8") as file:
         job = json.load(file)
-    tasks = [pca, pca_file, shuffle, ica, infomax, product, permute, versions]
-    tasks += [canica, concatenate, dual, dual_matrix]
     work = {task.__name__: task for task in tasks}[job["task"]](job)
     seconds, answer = median_time(work)
     np.concatenate([[seconds], *map(np.ravel, answer)]).tofile(job["out"])
 
 
 if __name__ == "__main__":
-    main()
+    serve(
+        *(pca, pca_file, shuffle, ica, infomax, product, permute, versions),
+        *(canica, concatenate, dual, dual_matrix),
+    )

@@ -35,6 +35,7 @@ parts <- c(
   "inference",
   "surfaces",
   "artefacts",
+  "connectivity",
   "exports",
   "growth",
   "whole"

@@ -8,7 +8,6 @@
 \alias{autoplot.neuroica_study}
 \alias{autoplot.neuroica_dual}
 \alias{autoplot.neuroica_task}
-\alias{autoplot.neuroica_connectivity}
 \alias{autoplot.neuroica_test}
 \alias{autoplot}
 \alias{plot.neuroica}
@@ -57,8 +56,6 @@
 
 \method{autoplot}{neuroica_task}(object, component = NULL, by = NULL, ...)
 
-\method{autoplot}{neuroica_connectivity}(object, subject = NULL, session = NULL, ...)
-
 \method{autoplot}{neuroica_test}(
   object,
   type = c("summary", "clusters", "null", "networks", "values"),
@@ -69,6 +66,7 @@
   view = c("peak", "mosaic"),
   anatomy = NULL,
   slices = NULL,
+  order = NULL,
   ...
 )
 
@@ -115,6 +113,8 @@ is the first with two to six labels.}
 \item{contrast, alpha}{A test's contrast, and the level for its corrected p.}
 
 \item{clusters}{The most clusters, or maps, to draw.}
+
+\item{order}{For a test of connections: see \link{neuroica-edge-plots}.}
 }
 \value{
 A ggplot, which \code{plot()} returns invisibly.
@@ -135,7 +135,7 @@ picks one of them.
    An ICA with names or verdicts \tab \code{"overview"}, and then an ICA's \cr
    A dual regression \tab \code{"amplitude"}, \code{"maps"}, \code{"time_courses"}, \code{"spectra"}, \cr
    \code{"card"} \tab  \cr
-   Connectivity \tab \code{"matrix"} \cr
+   Regions, connectivity and its states \tab See \link{neuroica-edge-plots} \cr
    A task \tab \code{"estimate"} \cr
    \code{\link[=reproducibility]{reproducibility()}} \tab \code{"reproducibility"} \cr
    A test \tab \code{"summary"}, which is its \code{"clusters"} and its \code{"null"}; \cr

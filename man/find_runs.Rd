@@ -12,8 +12,8 @@ find_runs(dir, task = NULL, space = NULL, ...)
 \item{task, space, ...}{Values of any entities to keep, such as \code{res = 2},
 \code{subject = c("01", "02")} or \code{session = "pre"}. \code{NA} keeps the files that
 lack the entity, so \code{space = NA} is the native space. \code{format} chooses
-between \code{"nifti"}, \code{"cifti"} and \code{"gifti"}. For the phase direction use
-\code{direction}.}
+between \code{"nifti"}, \code{"cifti"}, \code{"gifti"}, \code{"table"} and \code{"ptseries"}. For
+the phase direction use \code{direction}.}
 }
 \value{
 A data frame for \code{\link[=fmri_study]{fmri_study()}}, with a row for each run: \code{path},
@@ -40,6 +40,10 @@ Sidecars are inherited as BIDS specifies.
 GIFTI runs are listed with \code{format = "gifti"}, or where no other run matches.
 A run's \code{hemi-L} and \code{hemi-R} files share a row, and one without the other is
 an error. \code{hemi = "L"} keeps one hemisphere.
+
+Region series, \verb{*_timeseries.tsv} and their like, are listed with
+\code{format = "table"}, or where no image matches, as with XCP-D's
+\code{seg = "Gordon"}. They may also lie in \code{dir} itself.
 }
 \examples{
 folder <- tempfile()

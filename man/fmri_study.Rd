@@ -33,6 +33,7 @@ fmri_study(
 \item paths of 4-D NIfTI-1, NIfTI-2 or Analyze images, gzipped or not;
 \item paths of CIFTI-2 dense or parcellated series, which need xml2;
 \item paths of GIFTI files, which need xml2 too: see below;
+\item paths of \link[=neuroica-tables]{tables} of region series;
 \item paths of 3-D images, which form a run for each scan, in the order
 given. Numbered files that are sorted as text, with \code{vol10} before
 \code{vol2}, are put in the order of their numbers;
@@ -44,7 +45,7 @@ other entities such as \code{session}, and the paths of each run's
 }
 
 Names are subject IDs, and may repeat. Without names, IDs come from the
-paths: see \link{neuroica-pairing}.}
+paths: see \link{neuroica-pairing}. Columns with names are joined by them.}
 
 \item{mask}{A path, a \code{niftiImage}, or an array or vector, whose voxels other
 than 0 and \code{NA} are analysed. Values below a millionth of the largest are

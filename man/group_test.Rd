@@ -9,7 +9,7 @@ group_test(
   formula,
   test = NULL,
   data = NULL,
-  what = c("maps", "amplitude"),
+  what = c("maps", "amplitude", "occupancy", "dwell", "transitions"),
   components = NULL,
   method = c("tfce", "voxel", "cluster"),
   cluster_p = 0.001,
@@ -29,7 +29,8 @@ group_test(
 \arguments{
 \item{x}{What to test, with a row or an image for each subject or session:
 \itemize{
-\item a result of \code{\link[=dual_regression]{dual_regression()}}, \code{\link[=connectivity]{connectivity()}} or \code{\link[=fit_task]{fit_task()}};
+\item a result of \code{\link[=dual_regression]{dual_regression()}}, \code{\link[=parcellate]{parcellate()}}, \code{\link[=connectivity]{connectivity()}},
+\code{\link[=dynamic_connectivity]{dynamic_connectivity()}} or \code{\link[=fit_task]{fit_task()}};
 \item 3-D images, as paths or a list, or as a data frame of \code{path}, \code{subject}
 and perhaps \code{session}; or one 4-D image. CIFTI scalar files serve too;
 \item a subjects by features matrix or data frame.
@@ -51,7 +52,7 @@ Named weights may leave columns out.}
 participants, and is joined by ID: see \link{neuroica-pairing}.}
 
 \item{what}{For a dual regression, test its \code{"maps"} or each network's
-\code{"amplitude"}?}
+\code{"amplitude"}? The other choices are for \code{\link[=dynamic_connectivity]{dynamic_connectivity()}}.}
 
 \item{components}{The components to test, by the numbers or names that
 \link[=neuroica-tidiers]{tidy()} shows. \code{NULL} is all.}
@@ -59,8 +60,8 @@ participants, and is joined by ID: see \link{neuroica-pairing}.}
 \item{method}{What the maximum is taken of: \code{"tfce"}, threshold-free cluster
 enhancement as the exact integral, with H = 2 and E = 0.5, or E = 1 on
 \link[=neuroica-surfaces]{surfaces}; \code{"voxel"}, the statistic; or \code{"cluster"},
-the sum of its excess over a threshold. Data with no 3-D grid and no mesh
-have only \code{"voxel"}, which is then the default.}
+the sum of its excess over a threshold. Without a 3-D grid or a mesh the
+default is \code{"voxel"}, and only connections have the others.}
 
 \item{cluster_p}{For \code{"cluster"}, the threshold as a parametric, uncorrected
 p. A two-sided test gives each tail half.}
@@ -176,9 +177,18 @@ bias, whose difference from the mean subject's is taken out of amplitudes,
 normalised maps and connections before they are tested. So estimates may
 differ a little from those of \code{tidy(x)}'s values.
 
-\code{\link[=guided_ica]{guided_ica()}} depends on the degrees of freedom in further ways. Where they
-differ along a tested term, their inverse is added to the model, and a term
-that cannot be told from them is refused.
+\code{\link[=guided_ica]{guided_ica()}}, tangent space and dynamic states depend on the degrees of
+freedom in further ways. Where they differ along a tested term, their inverse
+is added to the model, and a term that cannot be told from them is refused.
+}
+
+\section{Connections}{
+
+By default each connection is tested on its own, by the maximum statistic.
+Effects that spread over connections that share regions are found more often
+by \code{method = "cluster"}, the network-based statistic (Zalesky et al. 2010), or
+by \code{"tfce"}, its threshold-free form with E = 0.4 and H = 3. Those show that a
+cluster holds an effect, and not that each of its connections does.
 }
 
 \section{Repeated measures, sites and families}{
@@ -232,4 +242,7 @@ Smith SM, Nichols TE (2009). Threshold-free cluster enhancement.
 \emph{NeuroImage} 44, 83-98.
 
 Westfall PH, Young SS (1993). \emph{Resampling-Based Multiple Testing}. Wiley.
+
+Zalesky A, Fornito A, Bullmore ET (2010). Network-based statistic: identifying
+differences in brain networks. \emph{NeuroImage} 53, 1197-1207.
 }

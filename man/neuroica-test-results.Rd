@@ -52,9 +52,11 @@ what \code{\link[=read_atlas]{read_atlas()}} makes of either.}
 }
 \value{
 \code{tidy()} has a row for each peak of each cluster of significant
-voxels of one sign, or without geometry for each significant \code{feature}:\tabular{ll}{
+voxels of one sign, or without geometry for each significant \code{feature} or
+connection:\tabular{ll}{
    Column \tab Holds \cr
    \code{component}, \code{contrast} \tab The map \cr
+   \code{partner}, \code{partner_name} \tab A connection's other end \cr
    \code{size}, \code{volume} \tab The cluster's voxels, and their cubic millimetres \cr
    \code{area} \tab On a surface, its square millimetres \cr
    \code{structure}, \code{vertex} \tab Where the peak lies; vertices count from 0 \cr

@@ -25,8 +25,8 @@ and \code{size}.
 }
 \description{
 Wherever an atlas is wanted, its path serves, and is read with these
-defaults. That is as \code{networks} in \code{\link[=dual_regression]{dual_regression()}}, and as \code{atlas} in a
-test's \link[=neuroica-test-results]{tidy()}.
+defaults. That is as \code{networks} in \code{\link[=dual_regression]{dual_regression()}}, and as \code{atlas} in
+\code{\link[=parcellate]{parcellate()}} and a test's \link[=neuroica-test-results]{tidy()}.
 }
 \details{
 A label file on surfaces is matched to the data by structure and vertex. So

@@ -11,6 +11,97 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_region_means
+Rcpp::List cpp_region_means(const Rcpp::List& engine, const Rcpp::List& pointers, const Rcpp::IntegerVector& regions, size_t n_regions);
+RcppExport SEXP _neuroica_cpp_region_means(SEXP engineSEXP, SEXP pointersSEXP, SEXP regionsSEXP, SEXP n_regionsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type pointers(pointersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type regions(regionsSEXP);
+    Rcpp::traits::input_parameter< size_t >::type n_regions(n_regionsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_region_means(engine, pointers, regions, n_regions));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_correlate_subjects
+Rcpp::List cpp_correlate_subjects(const Rcpp::List& engine, const Rcpp::List& subjects, const Rcpp::IntegerVector& regions, double ridge);
+RcppExport SEXP _neuroica_cpp_correlate_subjects(SEXP engineSEXP, SEXP subjectsSEXP, SEXP regionsSEXP, SEXP ridgeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type subjects(subjectsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type regions(regionsSEXP);
+    Rcpp::traits::input_parameter< double >::type ridge(ridgeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_correlate_subjects(engine, subjects, regions, ridge));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_tangent_space
+Rcpp::List cpp_tangent_space(const Rcpp::List& engine, const Rcpp::List& subjects, const Rcpp::IntegerVector& regions);
+RcppExport SEXP _neuroica_cpp_tangent_space(SEXP engineSEXP, SEXP subjectsSEXP, SEXP regionsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type subjects(subjectsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type regions(regionsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_tangent_space(engine, subjects, regions));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_shrinkage
+double cpp_shrinkage(const Rcpp::List& engine, const Rcpp::NumericMatrix& run, const Rcpp::IntegerVector& regions);
+RcppExport SEXP _neuroica_cpp_shrinkage(SEXP engineSEXP, SEXP runSEXP, SEXP regionsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type run(runSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type regions(regionsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_shrinkage(engine, run, regions));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_find_states
+Rcpp::List cpp_find_states(const Rcpp::List& engine, const Rcpp::List& runs, const Rcpp::IntegerVector& regions, const std::vector<size_t>& counts, double most_bytes, int seed);
+RcppExport SEXP _neuroica_cpp_find_states(SEXP engineSEXP, SEXP runsSEXP, SEXP regionsSEXP, SEXP countsSEXP, SEXP most_bytesSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runs(runsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type regions(regionsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<size_t>& >::type counts(countsSEXP);
+    Rcpp::traits::input_parameter< double >::type most_bytes(most_bytesSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_find_states(engine, runs, regions, counts, most_bytes, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_window_variances
+Rcpp::List cpp_window_variances(const Rcpp::List& engine, const Rcpp::List& runs, const Rcpp::IntegerVector& regions, size_t n_surrogates, int seed);
+RcppExport SEXP _neuroica_cpp_window_variances(SEXP engineSEXP, SEXP runsSEXP, SEXP regionsSEXP, SEXP n_surrogatesSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runs(runsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type regions(regionsSEXP);
+    Rcpp::traits::input_parameter< size_t >::type n_surrogates(n_surrogatesSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_window_variances(engine, runs, regions, n_surrogates, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_share_reaching
+double cpp_share_reaching(const Rcpp::NumericMatrix& values, int n_draws, int seed);
+RcppExport SEXP _neuroica_cpp_share_reaching(SEXP valuesSEXP, SEXP n_drawsSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< int >::type n_draws(n_drawsSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_share_reaching(values, n_draws, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_shuffle_null
 Rcpp::List cpp_shuffle_null(const Rcpp::List& engine, const Rcpp::List& source, size_t n_perm, int seed);
 RcppExport SEXP _neuroica_cpp_shuffle_null(SEXP engineSEXP, SEXP sourceSEXP, SEXP n_permSEXP, SEXP seedSEXP) {
@@ -608,6 +699,13 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_neuroica_cpp_region_means", (DL_FUNC) &_neuroica_cpp_region_means, 4},
+    {"_neuroica_cpp_correlate_subjects", (DL_FUNC) &_neuroica_cpp_correlate_subjects, 4},
+    {"_neuroica_cpp_tangent_space", (DL_FUNC) &_neuroica_cpp_tangent_space, 3},
+    {"_neuroica_cpp_shrinkage", (DL_FUNC) &_neuroica_cpp_shrinkage, 3},
+    {"_neuroica_cpp_find_states", (DL_FUNC) &_neuroica_cpp_find_states, 6},
+    {"_neuroica_cpp_window_variances", (DL_FUNC) &_neuroica_cpp_window_variances, 5},
+    {"_neuroica_cpp_share_reaching", (DL_FUNC) &_neuroica_cpp_share_reaching, 3},
     {"_neuroica_cpp_shuffle_null", (DL_FUNC) &_neuroica_cpp_shuffle_null, 4},
     {"_neuroica_cpp_plain_spectrum", (DL_FUNC) &_neuroica_cpp_plain_spectrum, 2},
     {"_neuroica_cpp_count_above_edge", (DL_FUNC) &_neuroica_cpp_count_above_edge, 4},

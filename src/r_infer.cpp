@@ -1,5 +1,6 @@
 // Permutation tests. The lists come from R/test-model.R and R/test-shuffles.R.
 
+#include "infer/connectome.h"
 #include "infer/graph.h"
 #include "infer/lattice.h"
 #include "infer/permutation_test.h"
@@ -64,10 +65,16 @@ std::vector<std::array<Element, 2>> as_pairs(const Rcpp::IntegerMatrix& edges,
   return pairs;
 }
 
-// A graph has `edges` and `extents`, and a lattice `dim`, `voxels` and
-// `neighbours`. Either may have TFCE's exponents `E` and `H`.
+// A graph has `edges` and `extents`, a connectome the `ends` of its connections
+// among `n_nodes`, and a lattice `dim`, `voxels` and `neighbours`. Each may
+// have TFCE's exponents `E` and `H`.
 std::unique_ptr<Geometry> as_geometry(const Rcpp::List& geometry,
                                       size_t n_elements) {
+  if (has(geometry, "ends")) {
+    const auto n_nodes = as<size_t>(geometry["n_nodes"]);
+    return make_connectome(as_pairs(geometry["ends"], n_nodes), n_nodes,
+                           as_exponents(geometry));
+  }
   if (!has(geometry, "edges")) {
     const Rcpp::IntegerVector dim = geometry["dim"];
     return make_lattice(

@@ -23,6 +23,7 @@ layers <- c(
   "pca",
   "ica",
   "regress",
+  "connect",
   "infer",
   "simulate",
   "draw"

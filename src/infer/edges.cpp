@@ -98,4 +98,33 @@ void Edges::sort(size_t band) {
   sort_by_bits(16, edges, spare_);
 }
 
+ScannedEdges::ScannedEdges(size_t n_elements)
+    : Edges(n_elements), tail_bands_(round_up(n_elements, simd::kEdgeGroup)) {}
+
+void ScannedEdges::prepare_tail() {
+  std::fill(std::copy(element_bands().begin(), element_bands().end(),
+                      tail_bands_.begin()),
+            tail_bands_.end(), 0);
+  if (tail() == 1) invert_bands(tail_bands_);
+}
+
+// An element is found as an edge from itself to itself.
+const std::vector<Element>& ScannedEdges::elements_in(Range bands) {
+  constexpr size_t kBlock = 32 * simd::kEdgeGroup;
+  std::array<Element, kBlock + 1> places;
+  const Range all{0, tail_bands_.size()};
+  found_.clear();
+  for (size_t index = 0; index < all.n_blocks(kBlock); ++index) {
+    const Range block = all.block(index, kBlock);
+    const size_t n = simd::kernels().find_edges(
+        {&tail_bands_[block.begin], block.size(), 0, nullptr, 0,
+         static_cast<std::int8_t>(bands.begin),
+         static_cast<std::int8_t>(bands.end)},
+        places.data());
+    for (size_t i = 0; i < n; ++i) places[i] += block.begin;
+    found_.insert(found_.end(), places.data(), places.data() + n);
+  }
+  return found_;
+}
+
 }  // namespace neuroica

@@ -122,4 +122,23 @@ class Edges {
   std::vector<Edge> spare_;
 };
 
+// For a geometry that lists each element's edges when the element's band is
+// reached.
+class ScannedEdges : public Edges {
+ protected:
+  explicit ScannedEdges(size_t n_elements);
+
+  // The tail's elements in these bands, ascending. Valid until the next call.
+  const std::vector<Element>& elements_in(Range bands);
+  size_t band_of(Element element) const {
+    return static_cast<std::uint8_t>(tail_bands_[element]);
+  }
+
+ private:
+  void prepare_tail() final;
+
+  std::vector<std::int8_t> tail_bands_;  // not above 0 outside the tail
+  std::vector<Element> found_;
+};
+
 }  // namespace neuroica

@@ -156,6 +156,8 @@ struct TypedKernels {
   // over the standard error of each t, unless it is null.
   void (*glm_statistics)(const ShuffledModel<T>& model, const T* tile,
                          size_t width, T* scratch, T* out, T* inverse_errors);
+  // Replaces correlations by their Fisher z, which stays finite at 1 and -1.
+  void (*fisher_z)(T* values, size_t n);
 
   template <typename Out>
   Standardise<T, Out> standardise() const {
@@ -236,6 +238,9 @@ struct PatchRow {
   std::array<float, kPatchSize> weights;
 };
 
+// The kernels on bytes take whole groups of so many.
+constexpr size_t kByteGroup = 64;
+
 struct Kernels {
   const char* name;
   size_t lanes;  // floats in a vector
@@ -267,6 +272,20 @@ struct Kernels {
   // values.
   void (*blur_patch)(const PatchRow* rows, size_t n_rows, const float* cells,
                      float* out);
+  // Centres, weights and scales `width` series, a multiple of `lanes`, so that
+  // their products are weighted correlations. Each of the n volumes has `width`
+  // values in a row, and the weights sum to 1.
+  void (*weigh_window)(const float* volumes, size_t width, const float* weights,
+                       size_t n, float* out);
+  // Rounds scale * values to the range -127 to 127.
+  void (*to_bytes)(const float* values, size_t n, float scale,
+                   std::int8_t* out);
+  // The sum of absolute differences.
+  std::uint64_t (*city_block)(const std::int8_t* a, const std::int8_t* b,
+                              size_t n);
+  // The lower median over n rows, in the kByteGroup columns from `first`.
+  void (*byte_medians)(const std::int8_t* const* rows, size_t n, size_t first,
+                       std::int8_t* medians);
 
   template <typename T>
   const TypedKernels<T>& of() const {

@@ -119,7 +119,8 @@ test_that("runs on different grids are named, with the difference", {
     "LAS, not RAS"
   )
   expect_refusal(fmri_study(list(lab$run, lab$run[, -1])), "run 2.*359")
-  expect_refusal(fmri_study(list(cars, cars[2:1])), "another order")
+  joined <- fmri_study(list(cars, cars[2:1]))
+  expect_identical(as.matrix(joined, 2), as.matrix(joined, 1))
   expect_refusal(fmri_study(list(values, as_rows(values))), "need a `mask`")
 })
 

@@ -49,15 +49,9 @@ inline std::array<float, 2> signed_bands(const float* values, size_t n,
   return result;
 }
 
-// AVX-512's foundation has no arithmetic on bytes.
-constexpr size_t kByteLanes = kVectorBytes < 32 ? kVectorBytes : 32;
-using Bytes = Vector<std::int8_t, kByteLanes>;
-
 NEUROICA_INLINE Bytes lower_of(const std::int8_t* at, std::ptrdiff_t a,
                                std::ptrdiff_t b) {
-  using InMemory = VectorOf<std::int8_t, kByteLanes>::InMemory;
-  return smaller<Bytes>(*reinterpret_cast<const InMemory*>(at + a),
-                        *reinterpret_cast<const InMemory*>(at + b));
+  return smaller(load_bytes(at + a), load_bytes(at + b));
 }
 
 // A bit for each lane of a comparison.

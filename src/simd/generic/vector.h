@@ -37,6 +37,15 @@ NEUROICA_INLINE void store(Stored* to, V vector) {
       __builtin_convertvector(vector, typename Converted::Type);
 }
 
+// AVX-512's foundation has no arithmetic on bytes.
+constexpr size_t kByteLanes = kVectorBytes < 32 ? kVectorBytes : 32;
+using Bytes = Vector<std::int8_t, kByteLanes>;
+
+NEUROICA_INLINE Bytes load_bytes(const std::int8_t* from) {
+  using InMemory = VectorOf<std::int8_t, kByteLanes>::InMemory;
+  return *reinterpret_cast<const InMemory*>(from);
+}
+
 template <typename V>
 NEUROICA_INLINE V larger(V a, V b) {
   return a > b ? a : b;
