@@ -15,11 +15,15 @@ reference:
        match_components, classify_components, label_components, denoise,
        auto_denoise]
   - title: Subjects
-    contents: [dual_regression, guided_ica, connectivity, fit_task]
+    contents:
+      [dual_regression, guided_ica, parcellate, connectivity,
+       dynamic_connectivity, fit_task]
   - title: Inference
     contents: [group_test, neuroica-test-results, cluster_values]
   - title: Reading results
-    contents: [spatial_maps, neuroica-tidiers, fitted.neuroica_fit, autoplot]
+    contents:
+      [spatial_maps, neuroica-tidiers, fitted.neuroica_fit, autoplot,
+       neuroica-edge-plots]
   - title: Writing results
     contents: [write_report, write_maps, write_runs, write_fsl]
   - title: Settings
@@ -28,4 +32,4 @@ reference:
 articles:
   - title: Guides
     navbar: ~
-    contents: [group-study, surfaces, lab, cocktail-party, coming-from]
+    contents: [group-study, surfaces, connectivity, lab, cocktail-party, coming-from]

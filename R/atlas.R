@@ -92,7 +92,10 @@ as_networks.neuroica_atlas <- function(x, space, arg) {
   )
 }
 
-atlas_file <- function(atlas) basename(gsub("['`]", "", atlas$label))
+# NULL for an image that came from no file.
+atlas_file <- function(atlas) {
+  if (!startsWith(atlas$label, "`")) basename(gsub("'", "", atlas$label))
+}
 
 # Names --------------------------------------------------------------------
 

@@ -150,7 +150,8 @@ denoise_each <- function(study, fit, remove, aggressive) {
       remove = places
     )
   })
-  without_own_components(study, removals, aggressive, "chosen")
+  how <- if (is.null(shared)) "chosen" else "chosen from one fit"
+  without_own_components(study, removals, aggressive, how)
 }
 
 # The time courses of a run's own fit. Its maps must find them again in the run,

@@ -13,8 +13,12 @@
 #'
 #' The windows' Fisher z, to the nearest 0.02, are clustered by city-block
 #' distance. Ten random starts use each run's most variable windows, and the best
-#' is refined on all. Past 800 MB of windows, evenly spaced ones stand for the
-#' rest in that step. States are numbered from the commonest.
+#' is refined on all. Past `options(neuroica.window_bytes)`, by default 800 MB,
+#' evenly spaced windows stand for the rest in that step. States are numbered from the commonest.
+#'
+#' States also take up lasting differences between subjects, such as those that
+#' motion or the global signal make. Look at the sequences: a subject who stays in
+#' one state shows no dynamics.
 #'
 #' Given several numbers of `states`, it keeps the one with the best silhouette,
 #' and `plot(x, type = "choice")` shows them all.

@@ -64,7 +64,9 @@ write_fsl <- function(x, dir, overwrite = FALSE) {
   require_volume(x$space$grid)
   files <- folder$files
   files$mask.nii.gz <- \() with_unused(t(rep(1, length(x$space$used))), x$space)
-  stale <- setdiff(dir(dir, fsl_patterns[[folder$program]]), names(files))
+  # Another fit's labels would mark the wrong components.
+  own <- paste0(fsl_patterns[[folder$program]], "|^labels\\.txt$")
+  stale <- setdiff(dir(dir, own), names(files))
   if (length(stale) > 0) {
     abort_input(c(
       "{.file {dir}} holds files of another result, such as

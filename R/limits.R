@@ -12,7 +12,8 @@
 #' | Values in an image | 2^35, which is 137 GB as floats |
 #' | A table, a sidecar or a design file | 500 MB |
 #' | CIFTI's XML, and GIFTI's without its values | 50 MB |
-#' | Labels in a template | 2,000 |
+#' | Labels in a template, and regions | 2,000 |
+#' | Dynamic states | 50 |
 #' | `k` of an ICA | 1,000 |
 #' | `k` of a PCA | The rank; a twentieth of the shorter side if that exceeds
 #' 20,000 |

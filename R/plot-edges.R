@@ -91,6 +91,7 @@ default_order <- function(grid, among) {
 
 short_labels <- function(labels) {
   labels <- sub("^[0-9]+Networks_", "", as_id(labels))
+  labels <- sub("^(L)eft |^(R)ight ", "\\1\\2 ", labels)
   ifelse(nchar(labels) > 32, paste0(substr(labels, 1, 30), "..."), labels)
 }
 

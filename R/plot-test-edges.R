@@ -76,8 +76,14 @@ plot_test_circle <- function(x, rows, alpha, layout) {
     3,
     1 + (statistics[shown] < 0)
   )][chords$chord]
-  labels <- circle_labels(nodes, layout, tabulate(ends, nrow(nodes)))
-  reach <- 1.12 + 0.033 * max(nchar(labels$label), 0)
+  # The circle shrinks to leave room for its labels.
+  reach <- 1.12 + 0.035 * max(nchar(layout$labels))
+  labels <- circle_labels(
+    nodes,
+    layout,
+    tabulate(ends, nrow(nodes)),
+    reach / 120
+  )
   chart(nodes, ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_path(
       ggplot2::aes(group = .data$chord, colour = .data$sign),
@@ -178,9 +184,9 @@ circle_chords <- function(nodes, ends) {
   list2DF(list(chord = chord, x = along(from$x, to$x), y = along(from$y, to$y)))
 }
 
-# Of many nodes, those with the most connections are named, as far as there is
-# room.
-circle_labels <- function(nodes, layout, degrees) {
+# Of many nodes, those with the most connections are named, so that the labels
+# lie a `spacing` of a turn apart.
+circle_labels <- function(nodes, layout, degrees, spacing) {
   wanted <- order(-degrees)
   if (nrow(nodes) > most_named_nodes) {
     wanted <- wanted[degrees[wanted] > 0]
@@ -188,7 +194,7 @@ circle_labels <- function(nodes, layout, degrees) {
   named <- integer()
   for (node in wanted) {
     gaps <- abs(nodes$turn[named] - nodes$turn[node])
-    if (all(pmin(gaps, 1 - gaps) > 1 / 140)) named <- c(named, node)
+    if (all(pmin(gaps, 1 - gaps) > spacing)) named <- c(named, node)
   }
   is_left <- nodes$x[named] < 0
   list2DF(list(

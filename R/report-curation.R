@@ -86,8 +86,12 @@ denoising_sentence <- function(denoised, removed) {
     return(NULL)
   }
   sprintf(
-    "Each run had an ICA of its own. Its noise components, %s in a run, were %s
-     and regressed out %s.",
+    "%s noise components, %s in a run, were %s and regressed out %s.",
+    if (all(grepl("one fit", denoised, fixed = TRUE))) {
+      "One fit served all the runs. Each run's"
+    } else {
+      "Each run had an ICA of its own. Its"
+    },
     format_range(removed),
     if (any(startsWith(denoised, "classified"))) {
       "found by fixed rules after ICA-AROMA (Pruim et al. 2015)"

@@ -56,7 +56,11 @@ report_results.neuroica_test <- function(x, look) {
         6
       )
     })),
-    html_figure(findings, significant_where(x), 4.5),
+    html_figure(
+      findings,
+      significant_where(x),
+      if (length(own) > 0) 6 else 4.5
+    ),
     values_html(x, 6),
     if (length(x$nulls) > 0) {
       html_figure(plot_null(x, 0.05), "The null and its threshold", 2.4)

@@ -28,9 +28,16 @@ as_series.neuroica <- function(x) {
   )
 }
 
-# Scaling would change no correlation, and needs a baseline in all runs or none.
+# Bare series need no rescaling, which would change no correlation, and no measure
+# of quality, which takes longer than all their correlations. Their missing
+# regions are named later.
 #' @export
-as_series.default <- function(x) as_series(fmri_study(x, rescale = FALSE))
+as_series.default <- function(x) {
+  study <- plan_study(x)
+  # Images are refused before they are decoded.
+  region_columns(study$grid, study)
+  as_series(with_baselines(suppressMessages(choose_voxels(study))))
+}
 
 #' @export
 as_series.neuroica_study <- function(x) {
@@ -195,12 +202,12 @@ as_step.neuroica_region_series <- function(x) {
 
 #' @export
 methods_text.neuroica_region_series <- function(step) {
-  if (!is.null(step$atlas)) {
+  if (!is.null(step$coverage)) {
     sprintf(
-      "Each run was averaged within the %s of the atlas %s. A region was missing
+      "Each run was averaged within the %s of %s. A region was missing
        for a run that covered less than %g%% of it.",
       count_of(step$k, "region"),
-      step$atlas,
+      step$atlas %||% "an atlas",
       100 * step$coverage
     )
   }
@@ -228,7 +235,9 @@ overview.neuroica_region_series <- function(x) {
   missing <- missing_regions(x)
   lines <- c(
     heading(x, "Region series"),
-    if (!is.null(x$atlas)) paste(count_of(x$k, "region"), "of", x$atlas),
+    if (!is.null(x$coverage)) {
+      paste(count_of(x$k, "region"), "of", x$atlas %||% "an atlas")
+    },
     sprintf("Missing: %s", as_bullets(where_missing(x, missing), 5))
   )
   table <- c(region_table(x), list(runs = rowSums(!missing)))

@@ -171,12 +171,37 @@ fmri_study <- function(
     max_mean_fd,
     min_volumes
   )
+  settled(plan_study(
+    runs,
+    options,
+    mask,
+    participants,
+    tr,
+    rescale,
+    cache,
+    space,
+    surface
+  ))
+}
+
+# A study whose headers and tables are read, and none of its runs.
+plan_study <- function(
+  runs,
+  options = list(),
+  mask = NULL,
+  participants = NULL,
+  tr = NULL,
+  rescale = FALSE,
+  cache = NULL,
+  space = NULL,
+  surface = NULL
+) {
   cache <- if (!is.null(cache)) check_path(cache, "cache")
   participants <- if (!is.null(participants)) {
     as_table(participants, "`participants`")
   }
   opened <- with_timelines(open_runs(runs, participants), tr)
-  if (!is.null(scrub_dvars)) {
+  if (!is.null(options$scrub_dvars)) {
     # The study's own reading gives the messages about masks.
     opened <- suppressMessages(
       with_dvars(opened, mask, options$drop, cache),
@@ -201,10 +226,10 @@ fmri_study <- function(
       plan$sources[[i]]$meshes <- found$own[[i]]
     }
   }
-  if (!is.null(confounds) && !is_confound_names(confounds)) {
+  if (!is.null(options$confounds) && !is_confound_names(options$confounds)) {
     options$confounds <- "given"
   }
-  study <- new_object(
+  new_object(
     "neuroica_study",
     runs = plan$runs,
     timelines = plan$timelines,
@@ -220,7 +245,6 @@ fmri_study <- function(
     cache = if (!is.null(cache)) normalizePath(open_cache(cache), "/"),
     store = new.env(parent = emptyenv())
   )
-  settled(study)
 }
 
 # A study whose runs are chosen, with all that follows from their values.

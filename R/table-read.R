@@ -163,7 +163,8 @@ without_title <- function(lines, sep) {
 read_cells <- function(lines, sep, header, text_only, path) {
   # In a TSV a quote is part of the text, unless it surrounds a whole cell. Only
   # a row that a line break has cut short needs the quoting rules of a CSV.
-  own_quotes <- sep == "\t" && any(grepl('"', lines, fixed = TRUE))
+  has_quotes <- any(grepl('"', lines, fixed = TRUE))
+  own_quotes <- sep == "\t" && has_quotes
   if (own_quotes) {
     tabs <- nchar(gsub("[^\t]+", "", lines, perl = TRUE))
     own_quotes <- all(tabs >= tabs[1])
@@ -176,7 +177,8 @@ read_cells <- function(lines, sep, header, text_only, path) {
       text = paste0(lines, "\n", collapse = ""),
       sep = sep,
       dec = ".",
-      quote = if (own_quotes) "" else '"',
+      # Trying its rules for quotes takes fread() longer than the reading.
+      quote = if (has_quotes && !own_quotes) '"' else "",
       header = header,
       colClasses = if (text_only) "character",
       na.strings = c("n/a", if (!text_only) c("NA", "N/A", "#N/A")),

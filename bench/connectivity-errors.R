@@ -29,11 +29,18 @@ studies <- function(n, study) {
 }
 
 report <- function(name, values) {
-  cat(format(name, width = 56), sprintf("%s %.4f ", names(values), values), "\n")
+  cat(
+    format(name, width = 56),
+    sprintf("%s %.4f ", names(values), values),
+    "\n"
+  )
 }
 
 children <- function() {
-  data <- Sys.getenv("NEUROICA_DATA", file.path(setup$root, "..", "shared", "data"))
+  data <- Sys.getenv(
+    "NEUROICA_DATA",
+    file.path(setup$root, "..", "shared", "data")
+  )
   runs <- neuroica::find_runs(file.path(data, "parcels"))
   suppressMessages(neuroica::parcellate(runs))
 }
@@ -47,17 +54,28 @@ edge_tests <- list(
 
 test_edges <- function(edges, groups, options) {
   data <- data.frame(subject = edges$subjects$subject, group = groups)
-  do.call(neuroica::group_test, c(list(edges, ~group, data = data, n_perm = 200), options))
+  do.call(
+    neuroica::group_test,
+    c(list(edges, ~group, data = data, n_perm = 200), options)
+  )
 }
 
 random_labels <- function() {
   series <- children()
   for (method in c("correlation", "partial", "tangent")) {
     edges <- neuroica::connectivity(series, method)
-    tests <- if (method == "correlation") edge_tests else edge_tests[c("voxel", "tfce")]
+    tests <- if (method == "correlation") {
+      edge_tests
+    } else {
+      edge_tests[c("voxel", "tfce")]
+    }
     found <- studies(2000, function() {
       groups <- sample(rep(0:1, 50))
-      vapply(tests, \(options) neuroica::glance(test_edges(edges, groups, options))$p, 0)
+      vapply(
+        tests,
+        \(options) neuroica::glance(test_edges(edges, groups, options))$p,
+        0
+      )
     })
     report(paste("Random labels,", method), colMeans(found <= 0.05))
   }
@@ -73,10 +91,14 @@ planted_subnetwork <- function() {
     planted <- which(pairs[, 1] %in% nodes & pairs[, 2] %in% nodes)
     edges$z[, planted] <- edges$z[, planted] +
       outer(groups, apply(edges$z[, planted], 2, stats::sd) / 2)
-    shares <- vapply(edge_tests, function(options) {
-      p <- neuroica::spatial_maps(test_edges(edges, groups, options), "p")
-      mean(p[planted] <= 0.05)
-    }, 0)
+    shares <- vapply(
+      edge_tests,
+      function(options) {
+        p <- neuroica::spatial_maps(test_edges(edges, groups, options), "p")
+        mean(p[planted] <= 0.05)
+      },
+      0
+    )
     c(shares > 0, shares)
   })
   report("Planted subnetwork, found", colMeans(found[, 1:4]))
@@ -87,7 +109,9 @@ planted_states <- function() {
   for (n_states in c(2, 3, 5)) {
     found <- studies(100, function() {
       planted <- made$switching_series(30, 300, 24, n_states)
-      dynamics <- \(states) neuroica::dynamic_connectivity(planted$series, states = states, tr = 2)
+      dynamics <- \(states) {
+        neuroica::dynamic_connectivity(planted$series, states = states, tr = 2)
+      }
       fit <- dynamics(n_states)
       truth <- t(vapply(planted$states, tabulate, integer(n_states), n_states))
       c(
@@ -96,7 +120,10 @@ planted_states <- function() {
         chosen = neuroica::glance(dynamics(2:7))$states == n_states
       )
     })
-    report(paste(n_states, "planted states"), c(least_r = min(found[, 1]), colMeans(found)))
+    report(
+      paste(n_states, "planted states"),
+      c(least_r = min(found[, 1]), colMeans(found))
+    )
   }
 }
 
@@ -114,17 +141,33 @@ stationary_settings <- function(n, k) {
   study <- \(x, ...) neuroica::fmri_study(x, tr = 2, ...)
   scattered <- \(i) sample(150, 30)
   bursts <- \(i) outer(sample(146, 5), 0:4, `+`)
-  own <- \(censored, ...) made$censored_study(series(), censored, ..., high_pass = 0.01, low_pass = 0.1)
+  own <- \(censored, ...) {
+    made$censored_study(
+      series(),
+      censored,
+      ...,
+      high_pass = 0.01,
+      low_pass = 0.1
+    )
+  }
   list(
     White = \() study(series(0)),
     Autocorrelated = \() study(series()),
     `Band-passed here` = \() study(series(), high_pass = 0.01, low_pass = 0.08),
     `Band-passed before` = \() study(filtered()),
     `A fifth censored` = \() made$censored_study(series(), scattered),
-    `Unlike spectra, a fifth censored` = \() made$censored_study(series(c(0.2, 0.8)), scattered),
-    `Band-passed before, a fifth censored` = \() made$censored_study(filtered(), scattered),
-    `Band-passed before, bursts censored` = \() made$censored_study(filtered(), bursts),
-    `Bursts censored, 12 confounds` = \() made$censored_study(series(), bursts, 12),
+    `Unlike spectra, a fifth censored` = \() {
+      made$censored_study(series(c(0.2, 0.8)), scattered)
+    },
+    `Band-passed before, a fifth censored` = \() {
+      made$censored_study(filtered(), scattered)
+    },
+    `Band-passed before, bursts censored` = \() {
+      made$censored_study(filtered(), bursts)
+    },
+    `Bursts censored, 12 confounds` = \() {
+      made$censored_study(series(), bursts, 12)
+    },
     `Band-passed here, a fifth censored` = \() own(scattered),
     `Band-passed here, bursts, 3 confounds` = \() own(bursts, 3)
   )
@@ -151,6 +194,10 @@ parts <- list(
   stationarity = stationary_series
 )
 chosen <- commandArgs(trailingOnly = TRUE)
-for (part in if (length(chosen) > 0) match.arg(chosen, names(parts), TRUE) else names(parts)) {
+for (part in if (length(chosen) > 0) {
+  match.arg(chosen, names(parts), TRUE)
+} else {
+  names(parts)
+}) {
   parts[[part]]()
 }

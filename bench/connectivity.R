@@ -18,7 +18,13 @@ sys.source(file.path(setup$root, "tests", "testthat", "helper-series.R"), made)
 series_peer <- function(task, series, ...) {
   data <- share(do.call(cbind, series))
   on.exit(unlink(data$path))
-  python(task, data = data, subjects = length(series), ..., script = "connectivity.py")
+  python(
+    task,
+    data = data,
+    subjects = length(series),
+    ...,
+    script = "connectivity.py"
+  )
 }
 
 series_shape <- function(series) {
@@ -36,7 +42,14 @@ network_series <- function(n, n_time, n_regions) {
 }
 
 region_means_row <- function() {
-  study <- neuroica::simulate_study(6, 200, brain_3mm, k = 5, dir = tempfile(), seed = 1)
+  study <- neuroica::simulate_study(
+    6,
+    200,
+    brain_3mm,
+    k = 5,
+    dir = tempfile(),
+    seed = 1
+  )
   paths <- neuroica::tidy(study)$path
   n_voxels <- length(study$space$voxels)
   atlas <- tempfile(fileext = ".nii.gz")
@@ -46,7 +59,12 @@ region_means_row <- function() {
   ours <- measure(\() {
     neuroica::parcellate(neuroica::fmri_study(paths, rescale = FALSE), atlas)
   })
-  peer <- python("region_means", runs = paths, atlas = atlas, script = "connectivity.py")
+  peer <- python(
+    "region_means",
+    runs = paths,
+    atlas = atlas,
+    script = "connectivity.py"
+  )
   compare(
     "Region means from files",
     sprintf("6 x 200 x %d, 400 regions", n_voxels),
@@ -65,7 +83,16 @@ matrix_row <- function(series, method, target) {
   found <- as.matrix(ours$answer, length(series))
   gaps <- (if (method == "tangent") found else tanh(found)) - peer$answer
   error <- max(abs(gaps[lower.tri(gaps)]))
-  compare(paste0("Connectivity, ", method), series_shape(series), ours, "nilearn", peer, target, error, 1e-5)
+  compare(
+    paste0("Connectivity, ", method),
+    series_shape(series),
+    ours,
+    "nilearn",
+    peer,
+    target,
+    error,
+    1e-5
+  )
 }
 
 plain_row <- function(work, input, series, peer) {
@@ -82,7 +109,12 @@ plain_rows <- function(series) {
   }
   from_tables <- python("from_tables", runs = paths, script = "connectivity.py")
   rbind(
-    plain_row("Connectivity, correlation", series, series, series_peer("plain_correlation", series)),
+    plain_row(
+      "Connectivity, correlation",
+      series,
+      series,
+      series_peer("plain_correlation", series)
+    ),
     plain_row("Connectivity from tables", paths, series, from_tables)
   )
 }
@@ -91,7 +123,15 @@ plain_rows <- function(series) {
 connectomestats <- function(edges, groups) {
   setup$need_system("mrtrix3")
   withr::local_dir(withr::local_tempdir())
-  put <- \(x, path) utils::write.table(x, path, na = "nan", row.names = FALSE, col.names = FALSE)
+  put <- \(x, path) {
+    utils::write.table(
+      x,
+      path,
+      na = "nan",
+      row.names = FALSE,
+      col.names = FALSE
+    )
+  }
   files <- paste0(seq_along(groups), ".txt")
   for (i in seq_along(files)) {
     # Version 3.0.3 takes its fast model only if a value is missing, and is some
@@ -104,10 +144,18 @@ connectomestats <- function(edges, groups) {
   seconds <- function(n) {
     inputs <- c("files.txt", "tfnbs", "design.txt", "contrast.txt", "out_")
     options <- c("-nshuffles", n, "-nthreads", threads, "-force", "-quiet")
-    system.time(setup$run("connectomestats", c(inputs, options), "OMP_NUM_THREADS=1"))[["elapsed"]]
+    system.time(setup$run(
+      "connectomestats",
+      c(inputs, options),
+      "OMP_NUM_THREADS=1"
+    ))[["elapsed"]]
   }
   slope <- (seconds(220) - seconds(20)) / 200
-  scores <- as.matrix(utils::read.csv("out_enhanced.csv", header = FALSE, comment.char = "#"))
+  scores <- as.matrix(utils::read.csv(
+    "out_enhanced.csv",
+    header = FALSE,
+    comment.char = "#"
+  ))
   list(seconds = slope, answer = scores[lower.tri(scores)])
 }
 
@@ -118,15 +166,36 @@ edge_cluster_rows <- function() {
   peer <- connectomestats(edges, data$group)
   row <- function(work, target, ...) {
     ours <- measure(\() {
-      neuroica::group_test(edges, ~group, data = data, method = "tfce", seed = 1, ...)
+      neuroica::group_test(
+        edges,
+        ~group,
+        data = data,
+        method = "tfce",
+        seed = 1,
+        ...
+      )
     })
     map <- \(what) c(neuroica::spatial_maps(ours$answer, what))
     # The peer sums steps of 0.1, of z where we have t.
     gap <- 1 - stats::cor(map("score") * (map("statistic") > 0), peer$answer)
-    compare(work, "100 x 112 regions", per_permutation(ours, 5000), "connectomestats", peer, target, gap, 0.01)
+    compare(
+      work,
+      "100 x 112 regions",
+      per_permutation(ours, 5000),
+      "connectomestats",
+      peer,
+      target,
+      gap,
+      0.01
+    )
   }
   rbind(
-    row("TFCE of edges, like the peer's", 200, errors = "exchangeable", alternative = "greater"),
+    row(
+      "TFCE of edges, like the peer's",
+      200,
+      errors = "exchangeable",
+      alternative = "greater"
+    ),
     row("TFCE of edges, the default", NA)
   )
 }

@@ -70,8 +70,12 @@ shorter: filter them as \code{\link[=fmri_study]{fmri_study()}} can.
 
 The windows' Fisher z, to the nearest 0.02, are clustered by city-block
 distance. Ten random starts use each run's most variable windows, and the best
-is refined on all. Past 800 MB of windows, evenly spaced ones stand for the
-rest in that step. States are numbered from the commonest.
+is refined on all. Past \code{options(neuroica.window_bytes)}, by default 800 MB,
+evenly spaced windows stand for the rest in that step. States are numbered from the commonest.
+
+States also take up lasting differences between subjects, such as those that
+motion or the global signal make. Look at the sequences: a subject who stays in
+one state shows no dynamics.
 
 Given several numbers of \code{states}, it keeps the one with the best silhouette,
 and \code{plot(x, type = "choice")} shows them all.
@@ -82,8 +86,8 @@ and \code{plot(x, type = "choice")} shows them all.
 The statistic is the variance of each connection over a run's windows. Each
 run has surrogates that keep its cross-spectrum, by one random phase for all
 regions, and are censored and cleaned as it was. Surrogates of short, filtered
-or censored runs are not exact. So the variance must exceed theirs by over 2\%,
-both as it is and relative to what each series' own autocorrelation gives.
+or censored runs are not exact. So each variance is taken relative to what its
+series' own autocorrelation gives, and must exceed the surrogates' by over 2\%.
 
 A small p says that the series are not stationary and Gaussian. Bursts of
 motion and changes of amplitude or arousal give one too, so it does not show

@@ -15,7 +15,8 @@ Input past a limit is refused before any work on it starts.
    Values in an image \tab 2^35, which is 137 GB as floats \cr
    A table, a sidecar or a design file \tab 500 MB \cr
    CIFTI's XML, and GIFTI's without its values \tab 50 MB \cr
-   Labels in a template \tab 2,000 \cr
+   Labels in a template, and regions \tab 2,000 \cr
+   Dynamic states \tab 50 \cr
    \code{k} of an ICA \tab 1,000 \cr
    \code{k} of a PCA \tab The rank; a twentieth of the shorter side if that exceeds \cr
    20,000 \tab  \cr

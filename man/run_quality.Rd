@@ -33,7 +33,7 @@ the run's own mask. Runs with no baseline have no \code{tsnr}.
 DVARS is the root mean square of the change since the volume before. It is
 standardised as fMRIPrep's \code{std_dvars} is, by what each voxel's quartiles and
 autocorrelation lead one to expect. That expectation is estimated from 600
-voxels, to about 1\%. Steady volumes lie from 1 to 1.3, and spikes above 1.5.
+voxels, to within 2\%. Steady volumes lie from 1 to 1.3, and spikes above 1.5.
 }
 \section{Outliers}{
 

@@ -68,7 +68,7 @@ class Embedding {
   template <typename T>
   void add_block(Range subjects, const arma::Mat<T>& whitening, bool is_final,
                  Worker<T>& worker) {
-    constexpr double kTolerance = sizeof(T) == 4 ? 1e-6 : 1e-10;
+    constexpr double kTolerance = sizeof(T) == 4 ? 1e-5 : 1e-8;
     arma::Mat<T>& x = worker.matrix;
     worker.sum.zeros(arma::size(whitening));
     worker.block.set_size(rows_.n_cols, subjects.size());

@@ -9,7 +9,7 @@ namespace neuroica {
 namespace {
 
 // Each volume is left out equally often, by folds of random orders. That needs
-// a fifth as many draws as independent ones would.
+// fewer draws than independent ones would.
 constexpr size_t kOrders = 20;
 constexpr size_t kFolds = 10;
 

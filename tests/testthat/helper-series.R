@@ -4,7 +4,8 @@
 # autocorrelation.
 region_series <- function(n_time = 60, n_regions = 5, r = 0.3, phi = 0) {
   n <- n_time + 50
-  x <- sqrt(1 - r) * matrix(stats::rnorm(n * n_regions), n) +
+  x <- sqrt(1 - r) *
+    matrix(stats::rnorm(n * n_regions), n) +
     sqrt(r) * stats::rnorm(n)
   phi <- rep_len(phi, n_regions)
   for (t in if (any(phi != 0)) 2:n) {

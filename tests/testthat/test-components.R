@@ -184,6 +184,7 @@ test_that("label files are written as FSLeyes has them, and read back", {
     tidy(back)[c("name", "is_noise")],
     tidy(fit)[c("name", "is_noise")]
   )
+  expect_refusal(write_fsl(plain, folder, overwrite = TRUE), "labels.txt")
   expect_refusal(write_labels(fit, path), "already exists")
   expect_refusal(write_labels(plain, tempfile()), "no verdicts")
   expect_refusal(write_labels(fit[2:3], tempfile()), "whole fit")

@@ -106,7 +106,8 @@ test_that("tangent vectors equal a plain version's, whatever the scales", {
     series <- series_list(9, shape[1], shape[2], r = 0.5, phi = 0.6)
     series[[2]] <- series[[2]][-(1:7), ]
     expected <- plain_tangent(series)
-    series[[3]] <- 100 + series[[3]] * rep(10^runif(shape[2], -3, 3), each = shape[1])
+    series[[3]] <- 100 +
+      series[[3]] * rep(10^runif(shape[2], -3, 3), each = shape[1])
     for (set in engine_info()$available) {
       withr::local_options(neuroica.instruction_set = set)
       found <- connectivity(series, "tangent")
@@ -161,7 +162,10 @@ test_that("the ridge is estimated where regions are many", {
   expect_refusal(connectivity(wide, "partial", ridge = 0), "sub-01.*no inverse")
   tall <- series_list(2, 50, 4)
   tall[[2]][, 4] <- rowSums(tall[[2]][, 1:2])
-  expect_refusal(connectivity(tall, "partial", 0), 'of "sub-02" have no inverse')
+  expect_refusal(
+    connectivity(tall, "partial", 0),
+    'of "sub-02" have no inverse'
+  )
 })
 
 test_that("a region that a run lacks costs only its own connections", {

@@ -108,6 +108,10 @@ test_that("denoise() takes a fit and a choice for each run", {
     as.matrix(denoise(study, group, 4:5), 4),
     1e-6
   )
+  expect_match(
+    methods_section(denoise(study, group, list(1, 2, 3, 4:5)))$paragraph,
+    "One fit served all the runs"
+  )
   expect_refusal(denoise(study, unname(rev(fits))), "not of that run")
   expect_refusal(denoise(study, fits[1:3]), "sub-04")
   expect_refusal(denoise(study, group), "No component is marked")

@@ -20,10 +20,13 @@ test_that("states are the k-medians of plainly computed windows", {
   series <- switching_series(4, 150, 13, 2, c(30, 50))$series
   censored <- \(i) c(3, 40 + seq_len(8 * i))
   study <- censored_study(series, censored)
-  windows <- do.call(rbind, lapply(1:4, function(i) {
-    kept <- setdiff(1:150, censored(i))
-    plain_windows(series[[i]][kept, ], kept, 20)
-  }))
+  windows <- do.call(
+    rbind,
+    lapply(1:4, function(i) {
+      kept <- setdiff(1:150, censored(i))
+      plain_windows(series[[i]][kept, ], kept, 20)
+    })
+  )
   for (set in engine_info()$available) {
     withr::local_options(neuroica.instruction_set = set)
     found <- dynamic_connectivity(study, 40, 3, seed = 1)
@@ -35,9 +38,16 @@ test_that("states are the k-medians of plainly computed windows", {
       colSums(abs(t(rounded) - apply(own, 2, quantile, 0.5, type = 1)))
     })
     expect_gt(mean(max.col(-distances, "first") == states), 0.995)
-    expect_equal(found$choice$distance, mean(apply(distances, 1, min)) / 50 / 78, tolerance = 1e-3)
+    expect_equal(
+      found$choice$distance,
+      mean(apply(distances, 1, min)) / 50 / 78,
+      tolerance = 1e-3
+    )
     matrix <- as.matrix(found, 2)
-    expect_lt(max(abs(matrix[lower.tri(matrix)] - colMeans(windows[states == 2, ]))), 0.003)
+    expect_lt(
+      max(abs(matrix[lower.tri(matrix)] - colMeans(windows[states == 2, ]))),
+      0.003
+    )
   }
 })
 
@@ -98,7 +108,15 @@ test_that("stationary series match their surrogates, filtered or censored", {
     \(x) fmri_study(x, tr = 2),
     \(x) fmri_study(x, tr = 2, high_pass = 0.01, low_pass = 0.1),
     \(x) censored_study(x, \(i) sample(150, 30)),
-    \(x) censored_study(x, \(i) sample(150, 10), 3, high_pass = 0.01, low_pass = 0.1)
+    \(x) {
+      censored_study(
+        x,
+        \(i) sample(150, 10),
+        3,
+        high_pass = 0.01,
+        low_pass = 0.1
+      )
+    }
   )
   for (make in studies) {
     study <- make(series_list(40, 150, 20, phi = 0.6))
@@ -126,10 +144,18 @@ test_that("a group's difference in occupancy is found, drawn and reported", {
   row <- subset(tidy(result), component == 1 & feature == "occupancy")
   fit <- lm(occupancy ~ group, subset(tidy(found), state == 1))
   expect_equal(row$estimate, coef(fit)[[2]])
-  features <- \(...) colnames(spatial_maps(group_test(found, ~group, n_perm = 50, ...)))
+  features <- \(...) {
+    colnames(spatial_maps(group_test(found, ~group, n_perm = 50, ...)))
+  }
   expect_identical(features(what = "dwell", components = 2), "2: dwell")
-  expect_identical(features(what = "transitions"), c("1: to state 2", "2: to state 1"))
-  expect_refusal(group_test(connectivity(study), ~group, what = "dwell"), "dynamic")
+  expect_identical(
+    features(what = "transitions"),
+    c("1: to state 2", "2: to state 1")
+  )
+  expect_refusal(
+    group_test(connectivity(study), ~group, what = "dwell"),
+    "dynamic"
+  )
   for (type in eval(formals(autoplot.neuroica_dynamics)$type)) {
     expect_draws(found, type)
   }

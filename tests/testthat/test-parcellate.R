@@ -24,7 +24,10 @@ test_that("regions' means equal base R's, with more regions than volumes", {
   }
   table <- tidy(parcellate(study, nifti(labels)))
   centre <- test_affine %*% c(colMeans(which(labels == 6, TRUE)) - 1, 1)
-  expect_equal(unlist(table[2, c("x", "y", "z")], use.names = FALSE), centre[1:3])
+  expect_equal(
+    unlist(table[2, c("x", "y", "z")], use.names = FALSE),
+    centre[1:3]
+  )
   expect_identical(table$component[2], 6L)
   expect_equal(table$amplitude, apply(expected, 2, sd))
 })
@@ -33,9 +36,18 @@ test_that("means follow the study's cleaning and scale", {
   set.seed(2)
   labels <- array(1:4, c(6, 5, 4))
   path <- write_nifti(test_run(c(6, 5, 4), 40))
-  study <- fmri_study(path, drop = 2, high_pass = 0.02, confounds = normals(40, 2))
+  study <- fmri_study(
+    path,
+    drop = 2,
+    high_pass = 0.02,
+    confounds = normals(40, 2)
+  )
   expected <- t(rowsum(t(as.matrix(study)), c(labels))) / 30
-  expect_close(time_courses(parcellate(study, nifti(labels)))[[1]], expected, 1e-7)
+  expect_close(
+    time_courses(parcellate(study, nifti(labels)))[[1]],
+    expected,
+    1e-7
+  )
 })
 
 test_that("a region that one run barely covers is missing for it alone", {
@@ -53,7 +65,11 @@ test_that("a region that one run barely covers is missing for it alone", {
     expect_note(regions <- parcellate(study, atlas), "D \\(4\\) in bob")
     courses <- time_courses(regions)
     expect_close(courses$ann, plain_means(runs[[1]], labels), 1e-7)
-    expect_close(courses$bob[, 1:3], plain_means(runs[[2]], labels, seen)[, 1:3], 1e-7)
+    expect_close(
+      courses$bob[, 1:3],
+      plain_means(runs[[2]], labels, seen)[, 1:3],
+      1e-7
+    )
     expect_true(all(is.na(courses$bob[, "D"])))
   }
   expect_output(print(regions), "Missing: D \\(4\\) in bob")

@@ -1,6 +1,9 @@
 write_series <- function(x, name = "a.tsv", sep = "\t", ...) {
   path <- scratch_path(name)
-  options <- utils::modifyList(list(row.names = FALSE, quote = FALSE), list(...))
+  options <- utils::modifyList(
+    list(row.names = FALSE, quote = FALSE),
+    list(...)
+  )
   rlang::inject(utils::write.table(x, path, sep = sep, !!!options))
   path
 }
@@ -18,7 +21,14 @@ test_that("tables give the same series however they were saved", {
   x <- round(region_series(30, 4), 5)
   named <- list(
     write_series(x),
-    write_series(x, "a.csv", ",", quote = TRUE, row.names = TRUE, col.names = NA),
+    write_series(
+      x,
+      "a.csv",
+      ",",
+      quote = TRUE,
+      row.names = TRUE,
+      col.names = NA
+    ),
     write_series(x, "a.CSV", ";", dec = ",", eol = "\r\n"),
     write_series(cbind(time = 2.5 * 0:29, x)),
     with_first_line(cbind(0:29, x), ",roi1,roi2,roi3,roi4", "a.csv", ","),
@@ -51,11 +61,14 @@ test_that("tables are joined by region and by ID, and cleaned as images are", {
   set.seed(2)
   series <- series_list(3, 40, 4)
   confounds <- replicate(3, normals(40, 2), FALSE)
-  paths <- unlist(Map(
-    \(x, id) write_series(x[, sample(4)], paste0(id, "_timeseries.tsv")),
-    series,
-    names(series)
-  ), use.names = FALSE)
+  paths <- unlist(
+    Map(
+      \(x, id) write_series(x[, sample(4)], paste0(id, "_timeseries.tsv")),
+      series,
+      names(series)
+    ),
+    use.names = FALSE
+  )
   study <- fmri_study(
     paths,
     participants = data.frame(participant_id = 3:1, age = c(30, 20, 10)),
@@ -86,7 +99,10 @@ test_that("XCP-D's series are found, with their timing and missing regions", {
     for (seg in c("Gordon", "Glasser")) {
       stem <- paste0("space-fsLR_seg-", seg)
       write_tsv(series[[id]], path(paste0(stem, "_stat-mean_timeseries.tsv")))
-      file.create(path(paste0(stem, "_den-91k_stat-mean_timeseries.ptseries.nii")))
+      file.create(path(paste0(
+        stem,
+        "_den-91k_stat-mean_timeseries.ptseries.nii"
+      )))
     }
     flags <- data.frame(framewise_displacement = +(1:40 %in% 5:7))
     write_tsv(flags, path("outliers.tsv"))
@@ -97,7 +113,10 @@ test_that("XCP-D's series are found, with their timing and missing regions", {
     )
   }
   expect_match(find_runs(folder)$path, "dtseries")
-  expect_match(find_runs(folder, seg = "Gordon", format = "ptseries")$path, "pts")
+  expect_match(
+    find_runs(folder, seg = "Gordon", format = "ptseries")$path,
+    "pts"
+  )
   expect_refusal(find_runs(folder, format = "table"), "Glasser")
   study <- fmri_study(find_runs(folder, seg = "Gordon"))
   expect_equal(kept_times(study$timelines[[2]]), 0.8 * (0:39)[-(5:7)])
@@ -120,7 +139,10 @@ test_that("tables that do not match, or lie on their side, are refused", {
   set.seed(4)
   x <- region_series(50, 24, phi = 0.5)
   both <- \(other) connectivity(c(a = write_series(x), b = other))
-  expect_refusal(both(write_series(x[, -7])), '23 columns, not 24.*lacks "roi7"')
+  expect_refusal(
+    both(write_series(x[, -7])),
+    '23 columns, not 24.*lacks "roi7"'
+  )
   renamed <- `colnames<-`(x, c("other", colnames(x)[-1]))
   expect_refusal(both(write_series(renamed)), 'alone has "other"')
   expect_refusal(

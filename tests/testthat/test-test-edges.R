@@ -13,7 +13,8 @@ edge_study <- function(n = 30, n_regions = 14, effect = 0.9) {
 }
 
 sharing_nodes <- function(pairs) {
-  has <- outer(pairs[, 1], 1:max(pairs), `==`) | outer(pairs[, 2], 1:max(pairs), `==`)
+  has <- outer(pairs[, 1], 1:max(pairs), `==`) |
+    outer(pairs[, 2], 1:max(pairs), `==`)
   tcrossprod(has) > 0
 }
 
@@ -41,7 +42,11 @@ test_that("clusters equal a graph search's, and TFCE a stepped sum", {
         }
         cluster_sums(map > qt(0.9, 10), touch, map - qt(0.9, 10))
       }
-      expect_close(c(spatial_maps(result, "score")), upper(map) + upper(-map), 1e-4)
+      expect_close(
+        c(spatial_maps(result, "score")),
+        upper(map) + upper(-map),
+        1e-4
+      )
     }
   }
 })
@@ -76,7 +81,11 @@ test_that("a table names both ends of each edge of a planted subnetwork", {
     expect_lte(nrow(table), 12)
     expect_equal(
       table$p,
-      spatial_maps(result, "p")[, paste0(table$component, ": with ", table$partner)],
+      spatial_maps(result, "p")[, paste0(
+        table$component,
+        ": with ",
+        table$partner
+      )],
       ignore_attr = TRUE
     )
     values <- cluster_values(result)
@@ -137,9 +146,16 @@ test_that("figures mark the significant edges where their regions are", {
 test_that("matrices are ordered by networks in the names, or by clustering", {
   set.seed(5)
   module <- rep(1:3, 6)
-  series <- lapply(series_list(3, 100, 18, 0), \(x) x + normals(100, 3)[, module])
-  drawn_order <- \(...) autoplot(connectivity(series), ...)$scales$get_scales("x")$labels
-  expect_length(rle(module[match(drawn_order(), paste0("roi", 1:18))])$values, 3)
+  series <- lapply(series_list(3, 100, 18, 0), \(x) {
+    x + normals(100, 3)[, module]
+  })
+  drawn_order <- \(...) {
+    autoplot(connectivity(series), ...)$scales$get_scales("x")$labels
+  }
+  expect_length(
+    rle(module[match(drawn_order(), paste0("roi", 1:18))])$values,
+    3
+  )
   expect_identical(drawn_order(order = "given"), paste0("roi", 1:18))
   names <- paste0("7Networks_LH_", c("Vis", "Cont", "Default"), "_", 1:18)
   series <- lapply(series, `colnames<-`, names)
