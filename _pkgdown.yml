@@ -17,7 +17,7 @@ reference:
   - title: Subjects
     contents:
       [dual_regression, guided_ica, parcellate, connectivity,
-       dynamic_connectivity, fit_task]
+       dynamic_connectivity, fit_task, neuroica-task-results]
   - title: Inference
     contents: [group_test, neuroica-test-results, cluster_values]
   - title: Reading results
@@ -32,4 +32,5 @@ reference:
 articles:
   - title: Guides
     navbar: ~
-    contents: [group-study, surfaces, connectivity, lab, cocktail-party, coming-from]
+    contents:
+      [group-study, surfaces, connectivity, task, lab, cocktail-party, coming-from]

@@ -229,3 +229,15 @@ cpp_run_quality <- function(engine, pointer) {
     .Call(`_neuroica_cpp_run_quality`, engine, pointer)
 }
 
+cpp_event_regressors <- function(events, n_conditions, times, as_slope) {
+    .Call(`_neuroica_cpp_event_regressors`, events, n_conditions, times, as_slope)
+}
+
+cpp_fit_task <- function(engine, subjects, kernel) {
+    .Call(`_neuroica_cpp_fit_task`, engine, subjects, kernel)
+}
+
+cpp_shift_evidence <- function(engine, runs, shifts) {
+    .Call(`_neuroica_cpp_shift_evidence`, engine, runs, shifts)
+}
+

@@ -5,8 +5,7 @@ test_input.neuroica_connectivity <- function(
   x,
   what,
   components,
-  mask,
-  formula
+  mask
 ) {
   require_maps(what)
   chosen <- chosen_components(x, components)

@@ -36,7 +36,7 @@ maps_file <- function(x, unit) {
     abort_input(c(
       "The maps of {.val {x$subjects$subject[unit]}} are no longer in
        {.file {path}}: it is {if (file.exists(path)) 'damaged' else 'gone'}.",
-      i = "Restore the cache, or call {.fn dual_regression} again."
+      i = "Restore the cache, or make the maps again."
     ))
 }
 

@@ -195,7 +195,7 @@ second_stage <- function(part, run, share, course, sizes, normalize) {
 }
 
 #' @export
-test_input.neuroica_dual <- function(x, what, components, mask, formula) {
+test_input.neuroica_dual <- function(x, what, components, mask) {
   if (what != "maps") {
     return(NextMethod())
   }
@@ -212,6 +212,7 @@ test_input.neuroica_dual <- function(x, what, components, mask, formula) {
     },
     tested = if (!is.null(mask)) component_masks(mask, x, chosen),
     is_evened = !is.null(factors),
+    mean = mean_image(x),
     networks = x$networks[chosen, , drop = FALSE],
     z_scales = x$z_scales
   )

@@ -136,7 +136,7 @@ overview.neuroica_dynamics <- function(x) {
 }
 
 #' @export
-test_input.neuroica_dynamics <- function(x, what, components, mask, formula) {
+test_input.neuroica_dynamics <- function(x, what, components, mask) {
   if (what == "amplitude") {
     require_maps(what)
   }
@@ -203,7 +203,7 @@ methods_text.neuroica_dynamics <- function(step) {
         stationarity$ratio,
         stationarity$n_surrogates,
         stationarity$p,
-        100 * (surrogate_tolerance - 1)
+        signif(100 * (stationarity$tolerance - 1), 2)
       )
     }
   )

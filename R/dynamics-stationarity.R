@@ -1,12 +1,14 @@
 # Whether connectivity changes more than it would in stationary series.
 
-# Surrogates of short, filtered or censored runs differ from them by up to about
-# this much in variance (bench/connectivity-errors.R), and in a large study any
-# bias is significant. So only a larger excess counts.
-surrogate_tolerance <- 1.02
+# Surrogates differ from a stationary run by up to 1% in variance, and by up to 3%
+# if it has gaps (docs/validation.md). In a large study any bias is significant, so
+# only a larger excess counts.
+surrogate_tolerance <- function(run) {
+  if (any(diff(run$volumes) > 1)) 1.04 else 1.02
+}
 
-# Gives the `p`, the `ratio` of the runs' variance to their surrogates', and
-# `n_surrogates` of each run. `runs` are from windowed_runs().
+# Gives the `p`, the `ratio` of the runs' variance to their surrogates', the
+# `n_surrogates` of each run, and the mean `tolerance`. `runs` are from windowed_runs().
 test_stationarity <- function(x, runs, seed) {
   runs <- lapply(runs, with_fewer_windows)
   usable <- which(vapply(runs, \(run) length(run$starts) > 1, NA))
@@ -44,10 +46,11 @@ test_stationarity <- function(x, runs, seed) {
     list(logs(1) - logs(2)),
     if (!is.null(x$options$low_pass)) list(logs(1))
   )
+  tolerances <- vapply(runs[usable], surrogate_tolerance, 0)
   p <- vapply(
     statistics,
     function(values) {
-      values[1, ] <- values[1, ] - log(surrogate_tolerance)
+      values[1, ] <- values[1, ] - log(tolerances)
       cpp_share_reaching(values, 10000L, seed)
     },
     0
@@ -57,7 +60,12 @@ test_stationarity <- function(x, runs, seed) {
     \(values) mean(values[1, ]) - mean(values[-1, ]),
     0
   )
-  list(p = max(p), ratio = exp(min(excess)), n_surrogates = n_surrogates)
+  list(
+    p = max(p),
+    ratio = exp(min(excess)),
+    n_surrogates = n_surrogates,
+    tolerance = mean(tolerances)
+  )
 }
 
 # Windows that overlap by more than half say nearly the same.

@@ -53,15 +53,6 @@ plot_held_networks <- function(x, rows, look, titles, threshold = NULL) {
   plot_networks(maps, !is.null(scales), look, titles, threshold)
 }
 
-#' @rdname autoplot
-#' @exportS3Method ggplot2::autoplot
-autoplot.neuroica_task <- function(object, component = NULL, by = NULL, ...) {
-  check_no_dots(...)
-  object <- current(object)
-  rows <- drawn_components(object, component)
-  plot_subject_values(object, rows, "estimate", "Estimate", by %||% "condition")
-}
-
 first_grouping <- function(participants) {
   is_grouping <- \(x) {
     !is.numeric(x) && length(unique(stats::na.omit(x))) %in% 2:6

@@ -15,7 +15,7 @@
 #' | A dual regression | `"amplitude"`, `"maps"`, `"time_courses"`, `"spectra"`,
 #' `"card"` |
 #' | Regions, connectivity and its states | See [neuroica-edge-plots] |
-#' | A task | `"estimate"` |
+#' | A task | See [neuroica-task-results] |
 #' | [reproducibility()] | `"reproducibility"` |
 #' | A test | `"summary"`, which is its `"clusters"` and its `"null"`;
 #' `"networks"`; `"values"`, the subjects' [cluster_values()] |

@@ -95,7 +95,6 @@ methods_section <- function(x) {
       c(methods_text(step), curation_sentences(step[["curation"]]))
     }))
   )
-  one_line <- \(text) gsub("\\s+", " ", text)
   paragraph <- one_line(paste(sentences, collapse = " "))
   cited <- vapply(names(references), grepl, NA, paragraph, fixed = TRUE)
   list(paragraph = paragraph, references = one_line(unname(references[cited])))
@@ -309,7 +308,12 @@ methods_text.neuroica_test <- function(step) {
     "The linear model %s was fitted to %s of %s, testing %s (%s) with %s.",
     x$formula,
     if (is.null(x$networks)) {
-      count_of(sizes$voxels, place_noun(x$space$grid))
+      paste0(
+        count_of(sizes$voxels, place_noun(x$space$grid)),
+        if (identical(x[["noun"]], "contrast")) {
+          paste(" in the maps of", and_list(x$components))
+        }
+      )
     } else {
       paste("the maps of", count_of(sizes$components, "network"))
     },

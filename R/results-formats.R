@@ -31,8 +31,13 @@ current <- function(x) {
   x
 }
 
-# Connectivity kept its time courses, of which a test needs one number a run.
+# Connectivity kept its time courses, of which a test needs one number a run. A
+# task had no contrasts.
 to_format_5 <- function(x) {
+  if (inherits(x, "neuroica_task")) {
+    x$contrasts <- condition_contrasts(NULL, x$conditions)
+    x$tested <- x$conditions
+  }
   if (inherits(x, "neuroica_connectivity") && !is.null(x[["time_courses"]])) {
     x$samples <- effective_samples(x)
     x$time_courses <- NULL

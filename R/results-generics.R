@@ -25,13 +25,29 @@ random_seeds <- function(step) UseMethod("random_seeds")
 #' @export
 random_seeds.default <- function(step) NULL
 
+# Settles what group_test()'s arguments ask of it. Gives it as `x`, ready for
+# test_input(), and what is left of `test`.
+tested_part <- function(x, formula, test, contrast, data) {
+  UseMethod("tested_part")
+}
+
+#' @export
+tested_part.default <- function(x, formula, test, contrast, data) {
+  if (!is.null(contrast)) {
+    abort_input(
+      "{.arg contrast} is for a result of {.fn fit_task}. Use {.arg test}."
+    )
+  }
+  list(x = x, test = test)
+}
+
 # Its values as group_test() takes them: see R/test-input.R.
-test_input <- function(x, what, components, mask, formula) {
+test_input <- function(x, what, components, mask) {
   UseMethod("test_input")
 }
 
 #' @export
-test_input.neuroica <- function(x, what, components, mask, formula) {
+test_input.neuroica <- function(x, what, components, mask) {
   abort_input(c(
     "{.arg x} must have values for each subject, unlike {describe(x)}.",
     i = "{.fn dual_regression} gives those."

@@ -129,10 +129,7 @@ where_missing <- function(x, missing, labels = run_names(x$runs)) {
     lacking,
     function(i) {
       own <- labels[missing[i, ]]
-      if (length(own) > 5) {
-        own <- c(own[1:3], count_of(length(own) - 3, "other"))
-      }
-      if (all(missing[i, ]) && length(labels) > 2) "all" else and_list(own)
+      if (all(missing[i, ]) && length(labels) > 2) "all" else some_of(own)
     },
     ""
   )

@@ -19,10 +19,6 @@ new_series <- function(class, study, components, time_courses, ...) {
   )
 }
 
-check_series <- function(x) {
-  check_result(x, "neuroica_series", "x", "a dual regression or region series")
-}
-
 # Each run's repetition time: the user's `tr`, or else its own.
 series_tr <- function(x, tr, purpose) {
   if (is.null(tr)) {
@@ -110,7 +106,7 @@ subject_rows <- function(x, columns) {
 }
 
 #' @export
-test_input.neuroica_series <- function(x, what, components, mask, formula) {
+test_input.neuroica_series <- function(x, what, components, mask) {
   if (what != "amplitude") {
     require_maps(what)
   }

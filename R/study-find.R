@@ -12,7 +12,9 @@
 #' where their runs are listed.
 #'
 #' A run gets only the confounds and the mask of its own scan, and else `NA`.
-#' Sidecars are inherited as BIDS specifies.
+#' Sidecars and events are inherited as BIDS specifies. Events are also looked for
+#' in the raw dataset: around a `derivatives` folder, in `sourcedata/raw`, or where
+#' `dataset_description.json` links to it.
 #'
 #' GIFTI runs are listed with `format = "gifti"`, or where no other run matches.
 #' A run's `hemi-L` and `hemi-R` files share a row, and one without the other is
@@ -28,10 +30,12 @@
 #'   lack the entity, so `space = NA` is the native space. `format` chooses
 #'   between `"nifti"`, `"cifti"`, `"gifti"`, `"table"` and `"ptseries"`. For
 #'   the phase direction use `direction`.
+#' @param raw The folder of the raw dataset, if it lies elsewhere.
 #' @return A data frame for [fmri_study()], with a row for each run: `path`,
 #'   `subject`, `session`, `task`, `run`, and the paths of its `confounds`,
 #'   `mask` and `sidecar`, or `NA`. For GIFTI pairs `path` is the left
-#'   hemisphere, and a further column, `path_right`, the right one.
+#'   hemisphere, and a further column, `path_right`, the right one. If any run has
+#'   `events`, that column gives them to [fit_task()].
 #' @export
 #' @examples
 #' folder <- tempfile()
@@ -40,7 +44,7 @@
 #' names <- paste0("sub-01_task-", c("rest", "faces"), "_desc-preproc_bold.nii")
 #' file.create(file.path(func, names))
 #' find_runs(folder, task = "rest")[c("subject", "task")]
-find_runs <- function(dir, task = NULL, space = NULL, ...) {
+find_runs <- function(dir, task = NULL, space = NULL, ..., raw = NULL) {
   folder <- normalizePath(check_path(dir, "dir"), "/", mustWork = FALSE)
   filters <- entity_filters(c(list(task = task, space = space), list(...)))
   files <- bids_files(folder)
@@ -87,6 +91,8 @@ find_runs <- function(dir, task = NULL, space = NULL, ...) {
     sidecar = run_sidecars(runs, files)
   )
   table$path_right <- runs[["path_right"]]
+  events <- run_events_files(runs, files, folder, raw)
+  table$events <- if (!all(is.na(events))) events
   table
 }
 
@@ -161,6 +167,7 @@ bids_suffixes <- c(
   ),
   mask = "(_desc-brain_mask|_brainmask)\\.nii(\\.gz)?$",
   confounds = "(_desc-confounds_(timeseries|regressors)|_confounds)\\.tsv$",
+  events = "(^|_)task-.*_events\\.tsv$",
   sidecar = "(^|_)bold(\\.dtseries)?\\.json$"
 )
 
@@ -217,7 +224,11 @@ bids_files <- function(folder) {
   if (!is.null(sessions)) {
     files$ses <- sub("^ses-", "", sessions)
   }
-  files[!is.na(files$sub) | files$kind == "sidecar", , drop = FALSE]
+  files[
+    !is.na(files$sub) | files$kind %in% c("sidecar", "events"),
+    ,
+    drop = FALSE
+  ]
 }
 
 entity_values <- function(runs, entity) {

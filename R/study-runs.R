@@ -198,7 +198,10 @@ table_inputs <- function(runs) {
 
 # What a table of runs says belongs to a source.
 with_companions <- function(source, row, runs) {
-  for (name in intersect(c("confounds", "mask", "sidecar"), names(runs))) {
+  for (name in intersect(
+    c("confounds", "mask", "sidecar", "events"),
+    names(runs)
+  )) {
     value <- runs[[name]][[row]]
     if (is.factor(value)) {
       value <- as.character(value)

@@ -86,7 +86,7 @@
 #'   * a list of these;
 #'   * a data frame with the columns `path` and `subject`, and optionally
 #'     other entities such as `session`, and the paths of each run's
-#'     `confounds`, brain `mask` and `sidecar`, as from [find_runs()].
+#'     `confounds`, brain `mask`, `sidecar` and `events`, as from [find_runs()].
 #'
 #'   Names are subject IDs, and may repeat. Without names, IDs come from the
 #'   paths: see [neuroica-pairing]. Columns with names are joined by them.

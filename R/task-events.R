@@ -1,16 +1,10 @@
-# Each run's events, checked: `onset`, `duration` and `condition`, a factor with
-# the levels of all runs.
+# Each run's events, checked: `onset`, `duration`, `modulation` and `condition`, a
+# factor with the levels of all runs.
 
-# `ends` are the times at which the series' runs end.
-run_events <- function(events, series, ends) {
-  inputs <- for_each_run(
-    events,
-    series$runs,
-    series$numbered,
-    "events",
-    TRUE,
-    series$excluded
-  )
+# `x` is a series or a study, and `ends` are the times at which its runs end.
+# `column` is the one with the conditions, or NULL to look for it, or NA for none.
+run_events <- function(events, x, ends, column) {
+  inputs <- if (is.null(events)) found_events(x) else paired_events(events, x)
   labels <- paste("The events table of run", seq_along(inputs))
   # One table may serve many runs. match() would compare the tables' factors by
   # their codes, and take two that differ only in their levels for one.
@@ -18,40 +12,76 @@ run_events <- function(events, series, ends) {
   first <- match(hashes, hashes)
   tables <- vector("list", length(inputs))
   tables[unique(first)] <- Map(
-    read_events,
+    as_table,
     inputs[unique(first)],
-    labels[unique(first)]
+    labels[unique(first)],
+    list(condition_pattern(column))
   )
-  identity <- run_identity(series$runs, series$numbered)
+  column <- column %||% condition_column(tables[unique(first)])
+  identity <- run_identity(x$runs, x$numbered)
   tables <- lapply(seq_along(inputs), function(i) {
     own <- own_events(
       tables[[first[i]]],
       identity[i, , drop = FALSE],
       labels[i]
     )
-    check_events(own, labels[i], i, ends[i])
+    check_events(event_columns(own, column, labels[i]), labels[i], ends[i])
   })
+  report_event_notes(tables, run_names(x$runs))
   # Checked together, as a slip may be in one run's file alone.
   levels <- levels(as_labels(
     c(character(), unlist(lapply(tables, \(table) table$condition))),
-    "trial_type"
+    column
   ))
   if (length(levels) == 0) {
     abort_input("{.arg events} holds no event.")
   }
   lapply(tables, function(table) {
     table$condition <- factor(table$condition, levels)
-    table
+    take_columns(table, TRUE)
   })
 }
 
-# "NA" may name a condition, so this column is read as it is written.
-condition_column <- "^trial.?type$"
+# Whose events ----------------------------------------------------------------
 
-read_events <- function(input, label) {
-  table <- as_table(input, label, literal = condition_column)
-  names(table) <- fold_case(names(table))
-  table
+paired_events <- function(events, x) {
+  # A file that BIDS hands down to several runs may be listed for each.
+  is_listed <- is.character(events) &&
+    is.null(names(events)) &&
+    all(grepl("(^|_)task-", basename(events)))
+  if (is_listed) {
+    events <- unique(events)
+  }
+  for_each_run(events, x$runs, x$numbered, "events", TRUE, x$excluded)
+}
+
+# Those that came with the table of runs.
+found_events <- function(x) {
+  events <- lapply(x$timelines, \(timeline) timeline[["events"]])
+  lacking <- run_names(x$runs)[lengths(events) == 0]
+  if (length(lacking) > 0) {
+    abort_input(c(
+      "{.val {lacking}} {?has/have} no events.",
+      i = "Give {.arg events}, or tell {.fn find_runs} where the {.arg raw} dataset
+           is."
+    ))
+  }
+  lapply(events, function(own) {
+    checksum <- attr(own, "checksum")
+    if (is.null(checksum)) {
+      return(own)
+    }
+    # A file that was mended since counts, and one that has moved is found.
+    c(if (!file.exists(own)) find_file(own, checksum), own)[[1]]
+  })
+}
+
+# As a timeline keeps them: a table, or a path by which to find it again.
+kept_events <- function(events) {
+  if (!rlang::is_string(events) || !file.exists(events)) {
+    return(events)
+  }
+  structure(absolute_path(events), checksum = rlang::hash_file(events))
 }
 
 # The columns by which one table may hold many runs' events. A plain "id" is
@@ -98,45 +128,4 @@ own_events <- function(table, run, label) {
     ))
   }
   table[rows, , drop = FALSE]
-}
-
-check_events <- function(table, label, number, seconds) {
-  numbers <- \(name) as_numbers(table_column(table, name, label), name)
-  events <- new_table(onset = numbers("onset"), duration = numbers("duration"))
-  kinds <- grep(condition_column, names(table), value = TRUE)
-  events$condition <- if (length(kinds) > 0) {
-    as_id(table_column(table, kinds[1], label))
-  } else {
-    rep("task", nrow(events))
-  }
-  kept <- !is.na(events$condition)
-  bad <- which(
-    kept & !(is.finite(events$onset + events$duration) & events$duration >= 0)
-  )
-  if (length(bad) > 0) {
-    abort_input(c(
-      "{label} needs an onset and a duration of 0 or more in every row.",
-      x = "Row {bad[1]} has {events$onset[bad[1]]} and
-           {events$duration[bad[1]]}."
-    ))
-  }
-  events <- events[kept, ]
-  late <- events$onset >= seconds
-  if (2 * sum(late) > length(late)) {
-    abort_input(c(
-      "{label} has most onsets after the run's end at {seconds} s.",
-      i = "Onsets and {.arg tr} must be in seconds."
-    ))
-  }
-  if (any(events$duration > 2 * seconds)) {
-    abort_input(c(
-      "{label} has a duration of {max(events$duration)}, in a run that ends at
-       {seconds} s.",
-      i = "Durations must be in seconds, not milliseconds."
-    ))
-  }
-  if (any(late)) {
-    inform_user(c(`!` = "Run {number} ends before {sum(late)} of its events."))
-  }
-  events
 }

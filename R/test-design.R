@@ -46,9 +46,9 @@ test_design <- function(formula, test, input, data, blocks, block_type) {
   }
   columns <- model_columns(frame)
   weights <- if (is.null(tested)) {
-    given_weights(test, colnames(columns))
+    given_weights(test, colnames(columns), level_means(frame, columns))
   } else {
-    term_weights(tested, frame, columns)
+    term_weights(tested, frame, columns, input[["contrasts"]], test)
   }
   text <- deparse1(stats::formula(terms))
   design <- new_design(text, rows, labels, blocks, columns, weights)

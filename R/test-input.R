@@ -13,10 +13,12 @@
 #   is_evened     whether cleaning's effect on the values was evened out
 #   freedom       each row's degrees of freedom, and in `depends_on_freedom` the
 #                 method whose values depend on them
+#   contrasts     named weights on the levels of a factor
+#   mean          the image to draw maps on
 #   networks      the networks that the maps were regressed on, and `z_scales`
 
 #' @export
-test_input.default <- function(x, what, components, mask, formula) {
+test_input.default <- function(x, what, components, mask) {
   require_maps(what)
   if (!is.null(components)) {
     abort_input("Images and matrices have no {.arg components} to choose.")

@@ -102,7 +102,7 @@ new_test <- function(input, design, contrasts, outcome, options) {
     runs = input$result$runs,
     history = if (!is.null(input$result)) history_of(input$result),
     timelines = input$result$timelines,
-    mean = if (!is.null(input$networks)) mean_image(input$result),
+    mean = input[["mean"]],
     networks = input$networks,
     z_scales = input$z_scales,
     components = input$components,
@@ -182,7 +182,8 @@ chosen_rows <- function(x, component, contrast) {
 map_labels <- function(x, names = component_names(x)) {
   index <- map_index(x)
   labels <- x$contrasts$contrast[index$contrast]
-  if (is.null(x$networks) && length(x$components) == 1) {
+  # The one map of plain images, or of features, needs no name.
+  if (is.null(x$networks) && identical(x$components, 1L)) {
     return(labels)
   }
   paste0(names[index$component], ": ", labels)

@@ -2,7 +2,7 @@
 
 test_table <- function(input, data) {
   own <- c(list(), input$ids, input$participants)
-  added <- if (!is.null(data)) data_rows(as_table(data, "`data`"), input)
+  added <- if (!is.null(data)) data_rows(data, input)
   list2DF(c(own[!names(own) %in% names(added)], added), input$n_rows)
 }
 

@@ -114,11 +114,14 @@
 #'   `sub-01/con_0001.nii`.
 #' @param formula A one-sided formula, such as `~ age + group`. `~ 1` tests the
 #'   mean. For a task result it may use `condition`, and otherwise each
-#'   condition is tested on its own. Or FSL's design file: see below.
+#'   contrast or condition is tested on its own. Or FSL's design file: see below.
 #' @param test Names of terms or of the model's columns, by default the last
-#'   term; `"mean"` is the intercept. Or a named list of weights over the
-#'   columns: a vector for t, or a matrix with a row for each part of an F.
-#'   Named weights may leave columns out.
+#'   term; `"mean"` is the intercept. Or contrasts of a factor's levels, such as
+#'   `"face - house"`. Or a named list of weights: a vector for t, or a matrix
+#'   with a row for each part of an F. Those are over the model's columns, or are
+#'   named after some columns or levels. A level stands for its fitted mean.
+#' @param contrast For a result of [fit_task()], the conditions or contrasts to
+#'   test, by name or as new texts.
 #' @param data A data frame, or a CSV or TSV file. It adds to the study's
 #'   participants, and is joined by ID: see [neuroica-pairing].
 #' @param what For a dual regression, test its `"maps"` or each network's
@@ -190,7 +193,8 @@ group_test <- function(
   correction = c("family", "fdr"),
   block_type = NULL,
   space = NULL,
-  surface = NULL
+  surface = NULL,
+  contrast = NULL
 ) {
   formula <- if (!missing(formula)) formula
   from_fsl <- is_design_file(formula)
@@ -221,13 +225,9 @@ group_test <- function(
     require_voxel_method(method)
     options$method <- "voxel"
   }
-  input <- test_input(
-    current(x),
-    choose(what, "what"),
-    components,
-    mask,
-    formula
-  )
+  data <- if (!is.null(data)) as_table(data, "`data`")
+  part <- tested_part(current(x), formula, test, contrast, data)
+  input <- test_input(part$x, choose(what, "what"), components, mask)
   input$space$grid <- tested_grid(input, x, space, surface)
   if (options$method != "voxel" && !has_neighbours(input$space$grid)) {
     report_no_neighbours(input$space$grid, method)
@@ -237,7 +237,7 @@ group_test <- function(
     options$method <- "voxel"
   }
   make_design <- if (from_fsl) fsl_design else test_design
-  design <- make_design(formula, test, input, data, blocks, block_type)
+  design <- make_design(formula, part$test, input, data, blocks, block_type)
   if (!is.null(input$depends_on_freedom)) {
     design <- with_freedom_covariate(
       design,

@@ -27,3 +27,14 @@ joined_reasons <- function(reasons) {
 capitalised <- function(text) {
   paste0(chartr("a-z", "A-Z", substr(text, 1, 1)), substring(text, 2))
 }
+
+# Up to five items in words, and else the first three and a count.
+some_of <- function(items) {
+  if (length(items) > 5) {
+    items <- c(items[1:3], count_of(length(items) - 3, "other"))
+  }
+  and_list(items)
+}
+
+# Text that was written over several lines of code.
+one_line <- function(text) gsub("\\s+", " ", text)

@@ -27,6 +27,7 @@ read_timeline <- function(source, tr) {
     timeline$start <- Find(is_number, c(starts, source$start)) %||% 0
     timeline <- without_xcpd_outliers(timeline, source)
   }
+  timeline$events <- kept_events(source[["events"]])
   list(timeline = timeline, options = written$options)
 }
 

@@ -16,6 +16,7 @@
 #   spent          degrees of freedom that are gone, and in none of the above
 #   freedom        the degrees of freedom that are left
 #   displacement   each of the file's volumes' framewise displacement, or NULL
+#   events         the table or path that came with the run, or NULL
 #   motion, dvars  likewise their six parameters, and the DVARS that censored
 
 new_timeline <- function(n_volumes, ...) {

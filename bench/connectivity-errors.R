@@ -2,7 +2,8 @@
 #
 #   Rscript bench/connectivity-errors.R [edges] [power] [states] [stationarity]
 #
-# The first two need the children's region series, in `parcels` of NEUROICA_DATA.
+# NEUROICA_SETTINGS may hold a pattern of the stationary settings to run. The first
+# two parts need the children's region series, in `parcels` of NEUROICA_DATA.
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
@@ -10,31 +11,15 @@ tools <- file.path(here, "..", "tools")
 setup <- source(file.path(tools, "setup.R"), new.env(), chdir = TRUE)$value
 
 setup$install_neuroica()
-options(neuroica.threads = 1, cli.progress_show_after = Inf)
 made <- new.env()
 sys.source(file.path(setup$root, "tests", "testthat", "helper-series.R"), made)
 
-# A row for each of n seeded studies.
-studies <- function(n, study) {
-  rows <- parallel::mclapply(
-    seq_len(n),
-    function(seed) {
-      set.seed(seed)
-      suppressMessages(study())
-    },
-    mc.cores = setup$n_cores
-  )
-  stopifnot(!vapply(rows, inherits, NA, "try-error"))
-  do.call(rbind, rows)
-}
-
-report <- function(name, values) {
-  cat(
-    format(name, width = 56),
-    sprintf("%s %.4f ", names(values), values),
-    "\n"
-  )
-}
+simulation <- source(
+  file.path(setup$root, "bench", "simulation.R"),
+  new.env()
+)$value
+studies <- simulation$studies
+report <- simulation$report
 
 children <- function() {
   data <- Sys.getenv(
@@ -177,7 +162,11 @@ stationary_settings <- function(n, k) {
 stationary_series <- function() {
   for (size in list(c(2000, 6, 8), c(20, 100, 40))) {
     settings <- stationary_settings(size[2], size[3])
-    for (name in names(settings)) {
+    for (name in grep(
+      Sys.getenv("NEUROICA_SETTINGS"),
+      names(settings),
+      value = TRUE
+    )) {
       found <- studies(size[1], function() {
         fit <- neuroica::dynamic_connectivity(settings[[name]](), states = 2)
         c(rate = fit$stationarity$p <= 0.05, ratio = fit$stationarity$ratio)
@@ -193,11 +182,4 @@ parts <- list(
   states = planted_states,
   stationarity = stationary_series
 )
-chosen <- commandArgs(trailingOnly = TRUE)
-for (part in if (length(chosen) > 0) {
-  match.arg(chosen, names(parts), TRUE)
-} else {
-  names(parts)
-}) {
-  parts[[part]]()
-}
+simulation$run_chosen(parts)

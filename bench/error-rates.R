@@ -17,7 +17,7 @@ p_values <- function(setting, planted) {
     return(\(seed) whole(draw(seed))$maps$p)
   }
   expected <- whole(second)
-  input <- neuroica$test_input(first$x, "maps", NULL, first$mask, first$formula)
+  input <- neuroica$test_input(first$x, "maps", NULL, first$mask)
   input$space$grid <- expected$space$grid
   design <- suppressMessages(neuroica$test_design(
     first$formula,

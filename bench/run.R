@@ -36,6 +36,7 @@ parts <- c(
   "surfaces",
   "artefacts",
   "connectivity",
+  "task",
   "exports",
   "growth",
   "whole"

@@ -7,7 +7,6 @@
 \alias{autoplot.neuroica_k}
 \alias{autoplot.neuroica_study}
 \alias{autoplot.neuroica_dual}
-\alias{autoplot.neuroica_task}
 \alias{autoplot.neuroica_test}
 \alias{autoplot}
 \alias{plot.neuroica}
@@ -53,8 +52,6 @@
   slices = NULL,
   ...
 )
-
-\method{autoplot}{neuroica_task}(object, component = NULL, by = NULL, ...)
 
 \method{autoplot}{neuroica_test}(
   object,
@@ -136,7 +133,7 @@ picks one of them.
    A dual regression \tab \code{"amplitude"}, \code{"maps"}, \code{"time_courses"}, \code{"spectra"}, \cr
    \code{"card"} \tab  \cr
    Regions, connectivity and its states \tab See \link{neuroica-edge-plots} \cr
-   A task \tab \code{"estimate"} \cr
+   A task \tab See \link{neuroica-task-results} \cr
    \code{\link[=reproducibility]{reproducibility()}} \tab \code{"reproducibility"} \cr
    A test \tab \code{"summary"}, which is its \code{"clusters"} and its \code{"null"}; \cr
    \code{"networks"}; \code{"values"}, the subjects' \code{\link[=cluster_values]{cluster_values()}} \tab  \cr

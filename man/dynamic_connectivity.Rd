@@ -87,7 +87,8 @@ The statistic is the variance of each connection over a run's windows. Each
 run has surrogates that keep its cross-spectrum, by one random phase for all
 regions, and are censored and cleaned as it was. Surrogates of short, filtered
 or censored runs are not exact. So each variance is taken relative to what its
-series' own autocorrelation gives, and must exceed the surrogates' by over 2\%.
+series' own autocorrelation gives, and must exceed the surrogates' by over 2\%,
+or by 4\% in a run with gaps.
 
 A small p says that the series are not stationary and Gaussian. Bursts of
 motion and changes of amplitude or arousal give one too, so it does not show

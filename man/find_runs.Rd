@@ -4,7 +4,7 @@
 \alias{find_runs}
 \title{Find the runs in a derivatives folder}
 \usage{
-find_runs(dir, task = NULL, space = NULL, ...)
+find_runs(dir, task = NULL, space = NULL, ..., raw = NULL)
 }
 \arguments{
 \item{dir}{The folder that holds the \verb{sub-*} folders.}
@@ -14,12 +14,15 @@ find_runs(dir, task = NULL, space = NULL, ...)
 lack the entity, so \code{space = NA} is the native space. \code{format} chooses
 between \code{"nifti"}, \code{"cifti"}, \code{"gifti"}, \code{"table"} and \code{"ptseries"}. For
 the phase direction use \code{direction}.}
+
+\item{raw}{The folder of the raw dataset, if it lies elsewhere.}
 }
 \value{
 A data frame for \code{\link[=fmri_study]{fmri_study()}}, with a row for each run: \code{path},
 \code{subject}, \code{session}, \code{task}, \code{run}, and the paths of its \code{confounds},
 \code{mask} and \code{sidecar}, or \code{NA}. For GIFTI pairs \code{path} is the left
-hemisphere, and a further column, \code{path_right}, the right one.
+hemisphere, and a further column, \code{path_right}, the right one. If any run has
+\code{events}, that column gives them to \code{\link[=fit_task]{fit_task()}}.
 }
 \description{
 Lists the preprocessed runs of an fMRIPrep or BIDS derivatives folder, with
@@ -35,7 +38,9 @@ are ignored unless \code{desc} asks for them. XCP-D's concatenations are left ou
 where their runs are listed.
 
 A run gets only the confounds and the mask of its own scan, and else \code{NA}.
-Sidecars are inherited as BIDS specifies.
+Sidecars and events are inherited as BIDS specifies. Events are also looked for
+in the raw dataset: around a \code{derivatives} folder, in \code{sourcedata/raw}, or where
+\code{dataset_description.json} links to it.
 
 GIFTI runs are listed with \code{format = "gifti"}, or where no other run matches.
 A run's \code{hemi-L} and \code{hemi-R} files share a row, and one without the other is

@@ -2,58 +2,114 @@
 % Please edit documentation in R/task.R
 \name{fit_task}
 \alias{fit_task}
-\alias{tidy.neuroica_task}
-\title{Networks' responses to a task}
+\title{Responses to a task, of networks or of voxels}
 \usage{
-fit_task(x, events, tr = NULL)
-
-\method{tidy}{neuroica_task}(x, ...)
+fit_task(
+  x,
+  events = NULL,
+  tr = NULL,
+  contrasts = NULL,
+  derivative = FALSE,
+  condition = NULL,
+  shift = 0
+)
 }
 \arguments{
-\item{x}{A dual regression. For the methods, a result of \code{fit_task()}.}
+\item{x}{A result of \code{\link[=dual_regression]{dual_regression()}} or \code{\link[=parcellate]{parcellate()}}. Or a study, or
+anything else that \code{\link[=fmri_study]{fmri_study()}} takes.}
 
-\item{events}{BIDS events, with \code{onset} and \code{duration} in seconds and the
-condition as \code{trial_type}: a data frame or a CSV or TSV file for each run,
-or one for all. They are paired with the runs by their names or file names
-(see \link{neuroica-pairing}), and one table may hold many runs' events in rows
-with a \code{subject}, \code{session} or \code{run}. Rows whose \code{trial_type} is \code{n/a} are
-left out.}
+\item{events}{A data frame or a CSV or TSV file for each run, or one for all.
+They are paired with the runs by their names or file names (see
+\link{neuroica-pairing}), and one table may hold many runs' events in rows with a
+\code{subject}, \code{session} or \code{run}. \code{NULL} takes those that \code{\link[=find_runs]{find_runs()}} found.}
 
 \item{tr}{The repetition time in seconds, if not the study's.}
 
-\item{...}{Not used.}
+\item{contrasts}{Weighted sums of the conditions, as texts such as
+\code{"face - house"} or \code{c(faces = "face - (house + chair) / 2")}. A name that
+could be read otherwise goes in backticks.}
+
+\item{derivative}{Add each condition's temporal derivative, which takes up
+responses that are a second or so early or late?}
+
+\item{condition}{The name of the events' column that holds the conditions. \code{NA}
+makes all events one condition.}
+
+\item{shift}{Seconds to add to every onset.}
 }
 \value{
-A \code{neuroica_task}, which \code{\link[=group_test]{group_test()}} takes. \code{tidy()} has a row for
-each \code{subject}, \code{component} and \code{condition}, with the \code{estimate} and the
-participants' columns. It is \code{NA} for a condition that a subject never had.
+For a series a \code{neuroica_task}, and for a study a \code{neuroica_task_maps}.
+\link{neuroica-task-results} shows how to read and draw them.
 }
 \description{
-Regresses each run's stage-1 time courses on its events, convolved with a
-haemodynamic response.
+Regresses each run on its events, convolved with a haemodynamic response. For a
+series it fits each network's or region's time course. For a study it fits the
+same model to every voxel or vertex.
 }
-\details{
+\section{Events}{
+
+A table has an \code{onset} and a \code{duration} in seconds, and the condition as
+\code{trial_type}. Without that, a column \code{condition}, \code{stim_type} or \code{event_type}
+serves, and with no such column all events are one condition. A \code{modulation}
+column multiplies each event's response.
+
+A row whose condition, onset or modulation is \code{n/a} is left out, unless its
+whole condition has no modulation. A duration of \code{n/a} is 0. A row that repeats
+another counts once.
+
+The file's first volume, even if it was dropped, is at the \code{StartTime} of its
+sidecar, else at its header's \code{toffset} or \code{SeriesStart}, and else at 0 s.
+Volumes that XCP-D or \code{\link[=write_runs]{write_runs()}} left out keep their places in time.
+}
+
+\section{The model}{
+
 The response is the Gamma(6) density minus a sixth of the Gamma(16) density,
 for 30 s, scaled as in the lab: its samples at 0, 2, ... s peak at 1. An
 event with a \code{duration} of 0 adds one response, and a longer one adds one for
 each second. So an estimate is the peak that a brief event, or one second of
-stimulation, evokes. The file's first volume, even if it was dropped, is at
-the \code{StartTime} of its sidecar, else at its header's \code{toffset} or
-\code{SeriesStart}, and else at 0 s. Volumes that XCP-D or \code{\link[=write_runs]{write_runs()}} left out
-keep their places in time. The regressors are cleaned as the data were.
+stimulation, evokes. The regressors are cleaned as the data were. No drift is
+added, so give \code{\link[=fmri_study]{fmri_study()}} a \code{high_pass}.
 
-The fit is by generalised least squares with first-order autoregressive
-noise, whose coefficient is found for each run and network by restricted
-maximum likelihood. A subject's runs are averaged within session, with
-weights by how much of the condition they hold.
+The fit is by generalised least squares with first-order autoregressive noise.
+Its coefficient is found for each run and series by restricted maximum
+likelihood, to the nearest 0.05. Voxels and vertices pool that likelihood with
+their neighbours, by a Gaussian of 8 mm FWHM. A subject's runs are averaged
+within session, with weights by how much of each condition they hold. The
+degrees of freedom are Satterthwaite's, and allow for the coefficient's error.
+
+A subject's t and p rest on that model of the noise. They are too bold if
+another program low-pass filtered the runs. \code{\link[=group_test]{group_test()}} uses only the
+estimates, and does not depend on it.
 }
+
+\section{The check of timing}{
+
+Onsets are often off by the dummy volumes, or already allow for the response's
+delay, and either can turn a response's sign. So the events are tried up to 12 s
+earlier and later, in all the runs together. There is a warning if a shift of
+over 2 s fits clearly better. Nothing is shifted unless you give \code{shift}.
+}
+
+\section{Testing groups}{
+
+\code{\link[=group_test]{group_test()}} tests each of the \code{contrasts}, or without any each condition. Its
+\code{contrast} chooses among those, or is a new one. With \code{condition} in its formula
+the conditions are repeated measures, as in
+\code{group_test(fit, ~ group * condition)}. If the participants have a column of
+that name it is theirs, and the task's conditions are \code{trial_type}.
+}
+
 \examples{
 lab <- lab_data()
-subjects <- dual_regression(lab$run, lab$maps)
 events <- data.frame(
   onset = seq(20, 380, by = 40),
   duration = 0,
   trial_type = c("first", "second")
 )
-tidy(fit_task(subjects, events, tr = 2))
+subjects <- dual_regression(lab$run, lab$maps)
+tidy(fit_task(subjects, events, tr = 2, contrasts = "first - second"))
+
+voxels <- fit_task(lab$run, events, tr = 2, contrasts = "first - second")
+range(spatial_maps(voxels, "statistic", contrast = "first - second"))
 }

@@ -41,7 +41,7 @@ given. Numbered files that are sorted as text, with \code{vol10} before
 \item a list of these;
 \item a data frame with the columns \code{path} and \code{subject}, and optionally
 other entities such as \code{session}, and the paths of each run's
-\code{confounds}, brain \code{mask} and \code{sidecar}, as from \code{\link[=find_runs]{find_runs()}}.
+\code{confounds}, brain \code{mask}, \code{sidecar} and \code{events}, as from \code{\link[=find_runs]{find_runs()}}.
 }
 
 Names are subject IDs, and may repeat. Without names, IDs come from the

@@ -23,7 +23,8 @@ group_test(
   correction = c("family", "fdr"),
   block_type = NULL,
   space = NULL,
-  surface = NULL
+  surface = NULL,
+  contrast = NULL
 )
 }
 \arguments{
@@ -41,12 +42,13 @@ IDs are the names or row names, or come from paths such as
 
 \item{formula}{A one-sided formula, such as \code{~ age + group}. \code{~ 1} tests the
 mean. For a task result it may use \code{condition}, and otherwise each
-condition is tested on its own. Or FSL's design file: see below.}
+contrast or condition is tested on its own. Or FSL's design file: see below.}
 
 \item{test}{Names of terms or of the model's columns, by default the last
-term; \code{"mean"} is the intercept. Or a named list of weights over the
-columns: a vector for t, or a matrix with a row for each part of an F.
-Named weights may leave columns out.}
+term; \code{"mean"} is the intercept. Or contrasts of a factor's levels, such as
+\code{"face - house"}. Or a named list of weights: a vector for t, or a matrix
+with a row for each part of an F. Those are over the model's columns, or are
+named after some columns or levels. A level stands for its fitted mean.}
 
 \item{data}{A data frame, or a CSV or TSV file. It adds to the study's
 participants, and is joined by ID: see \link{neuroica-pairing}.}
@@ -103,6 +105,9 @@ of their regions: see \code{\link[=standard_image]{standard_image()}}.}
 \item{surface}{For data on vertices, the paths of the left and the right
 midthickness mesh, as GIFTI. \code{NULL} looks for them: see
 \link{neuroica-surfaces}.}
+
+\item{contrast}{For a result of \code{\link[=fit_task]{fit_task()}}, the conditions or contrasts to
+test, by name or as new texts.}
 }
 \value{
 A \code{neuroica_test}. \link{neuroica-test-results} shows how to read it.

@@ -697,6 +697,43 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_event_regressors
+Rcpp::NumericMatrix cpp_event_regressors(const Rcpp::List& events, size_t n_conditions, const std::vector<double>& times, bool as_slope);
+RcppExport SEXP _neuroica_cpp_event_regressors(SEXP eventsSEXP, SEXP n_conditionsSEXP, SEXP timesSEXP, SEXP as_slopeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type events(eventsSEXP);
+    Rcpp::traits::input_parameter< size_t >::type n_conditions(n_conditionsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type times(timesSEXP);
+    Rcpp::traits::input_parameter< bool >::type as_slope(as_slopeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_event_regressors(events, n_conditions, times, as_slope));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_fit_task
+Rcpp::List cpp_fit_task(const Rcpp::List& engine, const Rcpp::List& subjects, const Rcpp::List& kernel);
+RcppExport SEXP _neuroica_cpp_fit_task(SEXP engineSEXP, SEXP subjectsSEXP, SEXP kernelSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type subjects(subjectsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type kernel(kernelSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_task(engine, subjects, kernel));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_shift_evidence
+Rcpp::NumericMatrix cpp_shift_evidence(const Rcpp::List& engine, const Rcpp::List& runs, const std::vector<double>& shifts);
+RcppExport SEXP _neuroica_cpp_shift_evidence(SEXP engineSEXP, SEXP runsSEXP, SEXP shiftsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type runs(runsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type shifts(shiftsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_shift_evidence(engine, runs, shifts));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_region_means", (DL_FUNC) &_neuroica_cpp_region_means, 4},
@@ -756,6 +793,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_run_values", (DL_FUNC) &_neuroica_cpp_run_values, 4},
     {"_neuroica_cpp_run_noise", (DL_FUNC) &_neuroica_cpp_run_noise, 2},
     {"_neuroica_cpp_run_quality", (DL_FUNC) &_neuroica_cpp_run_quality, 2},
+    {"_neuroica_cpp_event_regressors", (DL_FUNC) &_neuroica_cpp_event_regressors, 4},
+    {"_neuroica_cpp_fit_task", (DL_FUNC) &_neuroica_cpp_fit_task, 3},
+    {"_neuroica_cpp_shift_evidence", (DL_FUNC) &_neuroica_cpp_shift_evidence, 3},
     {NULL, NULL, 0}
 };
 

@@ -1,5 +1,5 @@
 // Region means, connectivity and its states. The lists come from
-// R/connectivity.R and R/dynamics-windows.R.
+// R/connectivity.R and R/dynamics.R.
 
 #include "connect/region_means.h"
 #include "connect/states.h"
@@ -13,18 +13,12 @@ using Rcpp::Named;
 
 namespace {
 
-// A conversion would make a copy that the view outlives.
-View<const double> view_of(SEXP matrix) {
-  if (TYPEOF(matrix) != REALSXP) Rcpp::stop("A matrix must hold doubles.");
-  return r::view(matrix);
-}
-
 std::vector<Subject> as_subjects(const Rcpp::List& subjects) {
   std::vector<Subject> result;
   for (const Rcpp::List given : subjects) {
     Subject& subject = result.emplace_back();
     for (SEXP run : as<Rcpp::List>(given["runs"]))
-      subject.runs.push_back(view_of(run));
+      subject.runs.push_back(r::view_of(run));
     subject.weights = as<std::vector<double>>(given["weights"]);
   }
   return result;
@@ -33,7 +27,7 @@ std::vector<Subject> as_subjects(const Rcpp::List& subjects) {
 std::vector<WindowedRun> as_windowed_runs(const Rcpp::List& runs) {
   std::vector<WindowedRun> result;
   for (const Rcpp::List run : runs) {
-    result.push_back({view_of(run["series"]),
+    result.push_back({r::view_of(run["series"]),
                       as<std::vector<int>>(run["volumes"]),
                       as<std::vector<double>>(run["taper"]),
                       as<std::vector<int>>(run["starts"])});
@@ -133,7 +127,7 @@ Rcpp::List cpp_window_variances(const Rcpp::List& engine,
   std::vector<View<const double>> nuisances;
   std::vector<Random> streams;
   for (const Rcpp::List run : runs) {
-    nuisances.push_back(view_of(run["nuisance"]));
+    nuisances.push_back(r::view_of(run["nuisance"]));
     streams.push_back(
         r::as_random(seed).fork(0).fork(as<size_t>(run["number"])));
   }

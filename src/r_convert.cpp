@@ -70,4 +70,47 @@ simd::Contrast as_contrast(const std::string& name) {
                                    {"logcosh", "exp", "skew", "kurtosis"});
 }
 
+std::vector<Point> as_points(const Rcpp::NumericMatrix& rows) {
+  std::vector<Point> points(rows.nrow());
+  for (int i = 0; i < rows.nrow(); ++i)
+    points[i] = {rows(i, 0), rows(i, 1), rows(i, 2)};
+  return points;
+}
+
+namespace {
+
+// `mesh` comes from R/mesh.R.
+Mesh as_mesh(const Rcpp::List& mesh) {
+  const Rcpp::IntegerMatrix rows = mesh["faces"];
+  std::vector<std::array<Vertex, 3>> faces(rows.nrow());
+  for (int i = 0; i < rows.nrow(); ++i) {
+    for (int j = 0; j < 3; ++j) faces[i][j] = rows(i, j) - 1;
+  }
+  return {as_points(mesh["points"]), std::move(faces),
+          Rcpp::as<std::vector<double>>(mesh["areas"])};
+}
+
+}  // namespace
+
+Smoothing as_smoothing(const Rcpp::List& structures) {
+  Smoothing smoothing;
+  for (const Rcpp::List given : structures) {
+    Structure& structure = smoothing.emplace_back();
+    if (has(given, "places")) {
+      structure.first = Rcpp::as<int>(given["first"]) - 1;
+      structure.places = as_indices(given["places"]);
+    }
+    if (has(given, "mesh")) {
+      structure.mesh = as_mesh(given["mesh"]);
+      structure.sigmas.fill(given["sigma"]);
+    } else {
+      const Rcpp::IntegerVector dim = given["dim"];
+      const Rcpp::NumericVector sigmas = given["sigmas"];
+      structure.dim = {dim[0], dim[1], dim[2]};
+      structure.sigmas = {sigmas[0], sigmas[1], sigmas[2]};
+    }
+  }
+  return smoothing;
+}
+
 }  // namespace neuroica::r

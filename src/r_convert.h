@@ -6,6 +6,7 @@
 #include <Rcpp.h>
 
 #include "base/team.h"
+#include "clean/smooth.h"
 #include "data/data.h"
 #include "io/value_stream.h"
 
@@ -23,6 +24,11 @@ Data as_data(const Rcpp::List& data);
 std::vector<ImagePart> as_parts(const Rcpp::List& parts);
 
 const Run& as_run(SEXP pointer);
+
+std::vector<Point> as_points(const Rcpp::NumericMatrix& rows);
+
+// `structures` come from smoothing_kernel() in R/space.R.
+Smoothing as_smoothing(const Rcpp::List& structures);
 
 inline bool has(const Rcpp::List& list, const char* name) {
   return list.containsElementNamed(name) && Rf_isNull(list[name]) == FALSE;
@@ -49,6 +55,12 @@ inline Random as_random(int seed) {
 inline View<const double> view(const Rcpp::NumericMatrix& x) {
   const auto rows = static_cast<size_t>(x.nrow());
   return {x.begin(), rows, static_cast<size_t>(x.ncol()), 1, rows};
+}
+
+// Of a list's element. A conversion would make a copy that the view outlives.
+inline View<const double> view_of(SEXP matrix) {
+  if (TYPEOF(matrix) != REALSXP) Rcpp::stop("A matrix must hold doubles.");
+  return view(matrix);
 }
 
 inline arma::mat as_mat(const Rcpp::NumericMatrix& x) {

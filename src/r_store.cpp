@@ -13,46 +13,6 @@ using Rcpp::as;
 
 namespace {
 
-std::vector<Point> as_points(const Rcpp::NumericMatrix& rows) {
-  std::vector<Point> points(rows.nrow());
-  for (int i = 0; i < rows.nrow(); ++i)
-    points[i] = {rows(i, 0), rows(i, 1), rows(i, 2)};
-  return points;
-}
-
-// `mesh` comes from R/mesh.R.
-Mesh as_mesh(const Rcpp::List& mesh) {
-  const Rcpp::IntegerMatrix rows = mesh["faces"];
-  std::vector<std::array<Vertex, 3>> faces(rows.nrow());
-  for (int i = 0; i < rows.nrow(); ++i) {
-    for (int j = 0; j < 3; ++j) faces[i][j] = rows(i, j) - 1;
-  }
-  return {as_points(mesh["points"]), std::move(faces),
-          as<std::vector<double>>(mesh["areas"])};
-}
-
-// `structures` come from smoothing_kernel() in R/space.R.
-std::shared_ptr<const Smoothing> as_smoothing(const Rcpp::List& structures) {
-  auto smoothing = std::make_shared<Smoothing>();
-  for (const Rcpp::List given : structures) {
-    Structure& structure = smoothing->emplace_back();
-    if (has(given, "places")) {
-      structure.first = as<int>(given["first"]) - 1;
-      structure.places = r::as_indices(given["places"]);
-    }
-    if (has(given, "mesh")) {
-      structure.mesh = as_mesh(given["mesh"]);
-      structure.sigmas.fill(given["sigma"]);
-    } else {
-      const Rcpp::IntegerVector dim = given["dim"];
-      const Rcpp::NumericVector sigmas = given["sigmas"];
-      structure.dim = {dim[0], dim[1], dim[2]};
-      structure.sigmas = {sigmas[0], sigmas[1], sigmas[2]};
-    }
-  }
-  return smoothing;
-}
-
 // `recipe` comes from R/study-store.R.
 RunRecipe as_recipe(
     const Rcpp::List& recipe,
@@ -103,7 +63,7 @@ Rcpp::List cpp_prepare_runs(const Rcpp::List& engine, const Rcpp::List& recipes,
                             const Rcpp::List& kernels) {
   std::vector<std::shared_ptr<const Smoothing>> smoothings;
   for (const Rcpp::List kernel : kernels)
-    smoothings.push_back(as_smoothing(kernel));
+    smoothings.push_back(std::make_shared<Smoothing>(r::as_smoothing(kernel)));
   std::vector<RunRecipe> converted;
   for (const Rcpp::List recipe : recipes)
     converted.push_back(as_recipe(recipe, smoothings));
@@ -119,7 +79,7 @@ Rcpp::List cpp_prepare_runs(const Rcpp::List& engine, const Rcpp::List& recipes,
 // [[Rcpp::export(rng = false)]]
 std::vector<int> cpp_compact_order(const Rcpp::NumericMatrix& points) {
   std::vector<int> order;
-  for (const std::uint32_t i : compact_order(as_points(points), 1))
+  for (const std::uint32_t i : compact_order(r::as_points(points), 1))
     order.push_back(static_cast<int>(i + 1));
   return order;
 }

@@ -3,13 +3,6 @@
 namespace neuroica {
 namespace {
 
-arma::fmat times(Multiplier<float>& multiplier, View<const float> a,
-                 View<const float> b) {
-  arma::fmat c(a.rows, b.cols, arma::fill::none);
-  multiplier({a, b, c.memptr(), c.n_rows});
-  return c;
-}
-
 // Regions x n places, from the run's `volumes` at their own `places`.
 arma::fmat bridged(const arma::fmat& volumes, const std::vector<int>& places,
                    size_t n) {
@@ -51,7 +44,7 @@ class Surrogates {
     const size_t n = (static_cast<size_t>(places.back()) + 1) | 1U;
     waves_ = fourier_waves(n);
     coefficients_ =
-        times(multiplier_, view(bridged(volumes, places, n)), view(waves_).t());
+        multiplier_.times(view(bridged(volumes, places, n)), view(waves_).t());
     waves_ = waves_.cols(arma::conv_to<arma::uvec>::from(places));
     nuisance_.set_size(nuisance.rows, nuisance.cols);
     copy_scaled(nuisance, 1, writable(nuisance_));
@@ -69,8 +62,8 @@ class Surrogates {
                    turned.colptr(wave),
                    turned.n_rows});
     }
-    arma::fmat volumes = times(multiplier_, view(turned), view(waves_));
-    const arma::fmat fits = -times(multiplier_, view(volumes), view(nuisance_));
+    arma::fmat volumes = multiplier_.times(view(turned), view(waves_));
+    const arma::fmat fits = -multiplier_.times(view(volumes), view(nuisance_));
     multiplier_({view(fits), view(nuisance_).t(), volumes.memptr(),
                  volumes.n_rows, true});
     return volumes;
@@ -124,9 +117,8 @@ class WindowVariance {
     for (size_t index = 0; index < all.n_blocks(kBlock); ++index) {
       const Range own = all.block(index, kBlock);
       const Range later{own.begin, std::min(own.end + reach, all.end)};
-      const arma::fmat products =
-          times(multiplier_, view(volumes).col_range(own).t(),
-                view(volumes).col_range(later));
+      const arma::fmat products = multiplier_.times(
+          view(volumes).col_range(own).t(), view(volumes).col_range(later));
       for (size_t i = own.begin; i < own.end; ++i) {
         for (size_t j = i; j < later.end; ++j) {
           const size_t lag = places[j] - places[i];

@@ -16,6 +16,12 @@ class Multiplier {
     simd::kernels().of<T>().product(product, workspace_.data());
   }
 
+  arma::Mat<T> times(View<const T> a, View<const T> b) {
+    arma::Mat<T> c(a.rows, b.cols, arma::fill::none);
+    (*this)({a, b, c.memptr(), c.n_rows});
+    return c;
+  }
+
  private:
   Buffer<T> workspace_{simd::kWorkspaceBytes / sizeof(T)};
 };

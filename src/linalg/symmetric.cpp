@@ -132,8 +132,7 @@ bool SymmetricAlgebra<T>::invert_factor(Matrix& x, Range part) {
 template <typename T>
 bool SymmetricAlgebra<T>::invert(Matrix& x) {
   const double size = arma::max(x.diag());
-  spare_.set_size(x.n_rows, x.n_rows);
-  if (!invert_factor(x, {0, x.n_rows})) return false;
+  if (!invert_factor(x)) return false;
   product(view(x).t(), view(x), spare_);
   x.swap(spare_);
   return size * arma::max(x.diag()) * std::numeric_limits<T>::epsilon() < 1e-3;

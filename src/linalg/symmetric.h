@@ -19,11 +19,18 @@ class SymmetricAlgebra {
   // x becomes w x w, for a symmetric w.
   void sandwich(const Matrix& w, Matrix& x);
 
-  // These two work in place. They give false, and leave rubbish, unless x is
+  // These work in place. They give false, and leave rubbish, unless x is
   // positive definite by more than its rounding.
   bool invert(Matrix& x);
+  // To the inverse of its lower Cholesky factor.
+  bool invert_factor(Matrix& x) {
+    spare_.set_size(x.n_rows, x.n_rows);
+    return invert_factor(x, {0, x.n_rows});
+  }
   // The error is at most `tolerance` in each eigenvalue, besides rounding.
   bool take_logarithm(Matrix& x, double tolerance);
+
+  Multiplier<T>& multiplier() { return multiplier_; }
 
  private:
   bool invert_factor(Matrix& x, Range part);

@@ -150,6 +150,8 @@ struct TypedKernels {
   void (*add_to)(const T* values, size_t n, double* total);
   // sums[i] += (scale * (values[i + 1] - values[i]))^2
   void (*add_squared_steps)(const T* values, size_t n, T scale, T* sums);
+  // Writes the n squares, and then each value's product with the next, or 0.
+  void (*lagged_products)(const T* values, size_t n, T* out);
   // t, or the root of F, for a tile whose rows hold `width` voxels. Each has
   // length 1 over the rows: exactly for a pooled variance, and else roughly.
   // `scratch` has scratch_rows() rows of that width. `inverse_errors` gets 1

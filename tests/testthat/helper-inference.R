@@ -105,3 +105,10 @@ plain_regressor <- function(onsets, duration, times) {
     0.05 /
     max(response(2 * 0:15))
 }
+
+# Times x conditions, for events whose duration is the same within a condition.
+task_regressors <- function(events, times) {
+  sapply(split(events, events$trial_type), function(own) {
+    plain_regressor(own$onset, own$duration[1], times)
+  })
+}

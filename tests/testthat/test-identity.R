@@ -84,8 +84,7 @@ test_that("a table's IDs are found in paths of any form", {
       dual_regression(paths, task_maps),
       "amplitude",
       NULL,
-      NULL,
-      ~1
+      NULL
     )
     expect_identical(test_table(input, people)$age, c(3L, 1L))
   }
@@ -104,7 +103,7 @@ test_that("a column of any name may hold the IDs", {
   )
   ages <- \(...) {
     test_table(
-      test_input(y, "maps", NULL, NULL, ~1),
+      test_input(y, "maps", NULL, NULL),
       data.frame(..., age = 21:24)
     )$age
   }
@@ -449,6 +448,6 @@ test_that("a subject's maps of several tasks find their own rows", {
     maps$subject
   ))
   data <- cbind(maps, score = 1:6, SES = c(2, 2, 1, 1, 3, 3))
-  table <- test_table(test_input(paths, "maps", NULL, NULL, ~1), data[6:1, ])
+  table <- test_table(test_input(paths, "maps", NULL, NULL), data[6:1, ])
   expect_identical(table[c("score", "SES")], data[c("score", "SES")])
 })

@@ -46,8 +46,17 @@ expect_whole <- function(stored) {
   events <- data.frame(onset = 10, duration = 10)
   expect_equal(
     tidy(stored$task),
-    tidy(fit_task(again, events)),
+    tidy(fit_task(again, events))[names(tidy(stored$task))],
     tolerance = 1e-6
+  )
+  expect_equal(
+    spatial_maps(group_test(stored$connectivity, ~1)),
+    spatial_maps(group_test(connectivity(again), ~1)),
+    tolerance = 1e-5
+  )
+  expect_equal(
+    c(spatial_maps(group_test(stored$task, ~1), "estimate")),
+    colMeans(stored$task$estimates[,, 1])
   )
   # Before format 4, the default only flipped the signs of a mean.
   errors <- if (stored$test$format_version < 4) "symmetric" else "either"

@@ -119,7 +119,7 @@ test_that("a new result on a new space needs only its own methods", {
     overview = \(x) new_overview("<Clock>"),
     methods_text = \(step) "Each subject's clock was read.",
     report_results = \(x, look) text_element("p", "Twelve hours."),
-    test_input = \(x, what, components, mask, formula) {
+    test_input = \(x, what, components, mask) {
       feature_input(x, x$hours, new_space(new_grid("test_ring", 12)), mask)
     }
   )

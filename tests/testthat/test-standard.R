@@ -146,7 +146,7 @@ test_that("naming the space changes neither the cache nor what may be joined", {
 test_that("a test's images say their space by their paths", {
   set.seed(6)
   in_space <- function(x) {
-    input <- test_input(x, "maps", NULL, NULL, ~1)
+    input <- test_input(x, "maps", NULL, NULL)
     is_mni(tested_grid(input, x, NULL, NULL))
   }
   maps <- function(space, code) {

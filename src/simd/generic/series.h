@@ -74,3 +74,17 @@ void add_squared_steps(const T* values, size_t n, T scale, T* sums) {
     sums[i] += step * step;
   }
 }
+
+template <typename T>
+void lagged_products(const T* values, size_t n, T* out) {
+  size_t i = 0;
+  for (; i + kLanes<T> < n; i += kLanes<T>) {
+    const Vector<T> own = load(values + i);
+    store(out + i, own * own);
+    store(out + n + i, own * load(values + i + 1));
+  }
+  for (; i < n; ++i) {
+    out[i] = values[i] * values[i];
+    out[n + i] = i + 1 < n ? values[i] * values[i + 1] : 0;
+  }
+}

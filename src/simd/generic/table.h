@@ -21,6 +21,7 @@ constexpr TypedKernels<T> kTyped{product<T>,
                                  standardise<T, double>,
                                  add_to<T>,
                                  add_squared_steps<T>,
+                                 lagged_products<T>,
                                  glm_statistics<T>,
                                  fisher_z<T>};
 
