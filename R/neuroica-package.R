@@ -10,6 +10,7 @@
 #' * `neuroica.worker_threads`: see [neuroica-clusters].
 #' * `neuroica.store_bytes` and `neuroica.maps_bytes`: how much memory runs and
 #'   subject maps may take. See [fmri_study()] and [dual_regression()].
+#' * `neuroica.window_bytes`: see [dynamic_connectivity()].
 #' * `neuroica.memory_bytes`: see [neuroica-limits].
 #'
 #' @section Conditions:

@@ -7,7 +7,11 @@ run_events_files <- function(runs, files, folder, raw) {
   for (dataset in raw_datasets(folder, raw)) {
     lacking <- is.na(found)
     if (any(lacking)) {
-      found[lacking] <- inherited_events(runs[lacking, ], bids_files(dataset))
+      found[lacking] <- rlang::try_fetch(
+        inherited_events(runs[lacking, ], bids_files(dataset)),
+        # A fault in a dataset that nobody asked for must not hide the runs.
+        neuroica_input_error = \(e) if (is.null(raw)) NA else rlang::zap()
+      )
     }
   }
   found

@@ -9,7 +9,8 @@ is_series_path <- function(x) {
 # A source that holds its matrix.
 open_series_table <- function(input) {
   path <- path.expand(input)
-  table <- without_index(with_region_names(read_table(path, header = "auto")))
+  table <- without_empty_end(read_table(path, header = "auto"))
+  table <- without_index(with_region_names(table))
   if (any(dim(table) == 0)) {
     abort_file(path, "it holds no series")
   }
@@ -21,6 +22,12 @@ open_series_table <- function(input) {
     n_volumes = nrow(values),
     grid = region_grid(ncol(values), colnames(values))
   )
+}
+
+# A spreadsheet may save empty rows below the data. One among them is a gap.
+without_empty_end <- function(table) {
+  last <- max(0, vapply(table, \(column) max(0, which(!is.na(column))), 0))
+  if (last < nrow(table)) table[seq_len(last), , drop = FALSE] else table
 }
 
 with_region_names <- function(table) {

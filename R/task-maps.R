@@ -10,6 +10,8 @@ autocorrelation_fwhm <- 8
 fit_responses.neuroica_study <- function(x, model) {
   require_voxels(x)
   model <- model(x)
+  series <- block_series(x)
+  x <- with_found_filters(x, model, series)
   units <- subject_units(x$runs)$table
   k <- length(estimate_labels(model))
   folder <- maps_folder(x, nrow(units), 2 * k + 1)
@@ -49,7 +51,7 @@ fit_responses.neuroica_study <- function(x, model) {
     maps = lapply(fits, \(fit) fit$maps),
     freedom = do.call(rbind, lapply(fits, \(fit) fit$freedom)),
     is_pooled = length(kernel) > 0,
-    timing = check_timing(model, x, block_series(x)),
+    timing = check_timing(model, x, series),
     mean = mean_image(x)
   )
   replace(task, names(model), model)

@@ -33,9 +33,11 @@
 #' within session, with weights by how much of each condition they hold. The
 #' degrees of freedom are Satterthwaite's, and allow for the coefficient's error.
 #'
-#' A subject's t and p rest on that model of the noise. They are too bold if
-#' another program low-pass filtered the runs. [group_test()] uses only the
-#' estimates, and does not depend on it.
+#' If a run's residuals lack the highest frequencies, another program filtered it,
+#' and those frequencies are left out of the model. Otherwise a subject's t and p
+#' rest on that model of the noise, and are somewhat too bold for blocks where slow
+#' noise lies under white noise. [group_test()] uses only the estimates, and does
+#' not depend on it.
 #'
 #' @section The check of timing:
 #' Onsets are often off by the dummy volumes, or already allow for the response's
@@ -124,6 +126,8 @@ fit_responses.neuroica <- function(x, model) {
 fit_responses.neuroica_series <- function(x, model) {
   x <- complete_series(x, "A task")
   model <- model(x)
+  series <- \(runs) x$time_courses[runs]
+  x <- with_found_filters(x, model, series)
   data <- function(run) {
     values <- core(cpp_matrix_run, x$time_courses[[run]], seq_len(x$k))
     list(runs = list(values), gains = 1, voxels = seq_len(x$k), centred = TRUE)
@@ -148,7 +152,7 @@ fit_responses.neuroica_series <- function(x, model) {
     r_squared = rows("r_squared"),
     autocorrelation = rows("autocorrelation")[by_run, , drop = FALSE],
     time_courses = x$time_courses,
-    timing = check_timing(model, x, \(runs) x$time_courses[runs])
+    timing = check_timing(model, x, series)
   )
   replace(task, names(model), model)
 }

@@ -1,9 +1,6 @@
 # Error rates and power of tests of connections, and of dynamic states.
 #
 #   Rscript bench/connectivity-errors.R [edges] [power] [states] [stationarity]
-#
-# NEUROICA_SETTINGS may hold a pattern of the stationary settings to run. The first
-# two parts need the children's region series, in `parcels` of NEUROICA_DATA.
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
@@ -20,15 +17,7 @@ simulation <- source(
 )$value
 studies <- simulation$studies
 report <- simulation$report
-
-children <- function() {
-  data <- Sys.getenv(
-    "NEUROICA_DATA",
-    file.path(setup$root, "..", "shared", "data")
-  )
-  runs <- neuroica::find_runs(file.path(data, "parcels"))
-  suppressMessages(neuroica::parcellate(runs))
-}
+children <- simulation$children
 
 edge_tests <- list(
   voxel = list(),
@@ -37,11 +26,15 @@ edge_tests <- list(
   fdr = list(correction = "fdr")
 )
 
-test_edges <- function(edges, groups, options) {
-  data <- data.frame(subject = edges$subjects$subject, group = groups)
+test_edges <- function(edges, groups, options, formula = ~group) {
+  data <- data.frame(
+    subject = edges$subjects$subject,
+    group = groups,
+    level = rowMeans(edges$z)
+  )
   do.call(
     neuroica::group_test,
-    c(list(edges, ~group, data = data, n_perm = 200), options)
+    c(list(edges, formula, data = data, n_perm = 100), options)
   )
 }
 
@@ -66,28 +59,47 @@ random_labels <- function() {
   }
 }
 
-# One group's z is raised among ten regions, by half its standard deviation.
-planted_subnetwork <- function() {
-  edges <- neuroica::connectivity(children())
+# One group's values are raised among some regions, by a share of their standard
+# deviation. Children differ most in their mean correlation, which makes the null's
+# clusters large unless it is in the model.
+planted_power <- function(edges, n_nodes, effect, formula) {
   pairs <- t(utils::combn(edges$k, 2))
-  found <- studies(300, function() {
+  found <- studies(200, function() {
     groups <- sample(rep(0:1, 50))
-    nodes <- sample(edges$k, 10)
+    nodes <- sample(edges$k, n_nodes)
     planted <- which(pairs[, 1] %in% nodes & pairs[, 2] %in% nodes)
     edges$z[, planted] <- edges$z[, planted] +
-      outer(groups, apply(edges$z[, planted], 2, stats::sd) / 2)
-    shares <- vapply(
-      edge_tests,
-      function(options) {
-        p <- neuroica::spatial_maps(test_edges(edges, groups, options), "p")
-        mean(p[planted] <= 0.05)
-      },
-      0
-    )
-    c(shares > 0, shares)
+      outer(groups, effect * apply(edges$z[, planted], 2, stats::sd))
+    finds <- function(options) {
+      result <- test_edges(edges, groups, options, formula)
+      any(neuroica::spatial_maps(result, "p")[planted] <= 0.05)
+    }
+    vapply(edge_tests[1:3], finds, NA)
   })
-  report("Planted subnetwork, found", colMeans(found[, 1:4]))
-  report("Planted subnetwork, share of its edges", colMeans(found[, 5:8]))
+  colMeans(found)
+}
+
+planted_subnetwork <- function() {
+  series <- children()
+  plain <- neuroica::connectivity(series)
+  settings <- list(
+    Correlation = list(plain, ~group),
+    `Correlation, beside its mean` = list(plain, ~ level + group),
+    Tangent = list(neuroica::connectivity(series, "tangent"), ~group)
+  )
+  for (name in names(settings)) {
+    for (size in list(c(10, 0.4), c(25, 0.25))) {
+      report(
+        sprintf("%s: %d regions raised by %g", name, size[1], size[2]),
+        planted_power(
+          settings[[name]][[1]],
+          size[1],
+          size[2],
+          settings[[name]][[2]]
+        )
+      )
+    }
+  }
 }
 
 planted_states <- function() {
@@ -162,11 +174,7 @@ stationary_settings <- function(n, k) {
 stationary_series <- function() {
   for (size in list(c(2000, 6, 8), c(20, 100, 40))) {
     settings <- stationary_settings(size[2], size[3])
-    for (name in grep(
-      Sys.getenv("NEUROICA_SETTINGS"),
-      names(settings),
-      value = TRUE
-    )) {
+    for (name in simulation$chosen_settings(settings)) {
       found <- studies(size[1], function() {
         fit <- neuroica::dynamic_connectivity(settings[[name]](), states = 2)
         c(rate = fit$stationarity$p <= 0.05, ratio = fit$stationarity$ratio)

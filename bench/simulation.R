@@ -1,5 +1,6 @@
 # What the simulations of connectivity and of tasks share.
 
+setup <- get("setup")
 options(neuroica.threads = 1, cli.progress_show_after = Inf)
 
 # A row for each of n seeded studies.
@@ -22,6 +23,23 @@ report <- function(name, values) {
     sprintf("%s %.4f ", names(values), values),
     "\n"
   )
+}
+
+# The names of the settings that match the pattern in NEUROICA_SETTINGS, or all.
+chosen_settings <- function(settings) {
+  grep(Sys.getenv("NEUROICA_SETTINGS"), names(settings), value = TRUE)
+}
+
+# The region series of 100 resting children, from the public data.
+children <- function() {
+  data <- Sys.getenv(
+    "NEUROICA_DATA",
+    file.path(setup$root, "..", "shared", "data")
+  )
+  suppressMessages(neuroica::parcellate(neuroica::find_runs(file.path(
+    data,
+    "parcels"
+  ))))
 }
 
 # Runs the parts that the command line names, or all.

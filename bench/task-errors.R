@@ -1,6 +1,6 @@
 # A task model's rate of false findings, and its check of timing.
 #
-#   Rscript bench/task-errors.R [nulls] [timing]
+#   Rscript bench/task-errors.R [nulls] [real] [timing]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
@@ -13,9 +13,7 @@ simulation <- source(
   new.env()
 )$value
 made <- new.env()
-for (file in c("helper-series.R", "helper-inference.R")) {
-  sys.source(file.path(setup$root, "tests", "testthat", file), made)
-}
+sys.source(file.path(setup$root, "tests", "testthat", "helper-series.R"), made)
 
 # For 150 volumes of 2 s.
 designs <- list(
@@ -37,6 +35,12 @@ noises <- list(
   `AR 0.8` = \(n) made$region_series(150, n, 0, 0.8),
   `AR 0.6 + white` = \(n) {
     made$region_series(150, n, 0, 0.6) + made$region_series(150, n, 0)
+  },
+  # By another program, with XCP-D's filter: Butterworth's of order 2, both ways.
+  `AR 0.4, filtered before` = function(n) {
+    warped <- tan(pi * pmin(0:249, 250:1) / 250) / tan(pi * 0.16)
+    spectra <- stats::mvfft(made$region_series(250, n, 0, 0.4)) / (1 + warped^4)
+    Re(stats::mvfft(spectra, TRUE))[50 + 1:150, ]
   }
 )
 
@@ -58,7 +62,7 @@ null_rates <- function() {
   mask <- RNifti::asNifti(array(1, c(10, 10, 10)))
   RNifti::pixdim(mask) <- c(3, 3, 3)
   RNifti::qform(mask) <- structure(diag(c(3, 3, 3, 1)), code = 1L)
-  for (noise in names(noises)) {
+  for (noise in simulation$chosen_settings(noises)) {
     for (cleaning in names(cleanings)) {
       found <- simulation$studies(20, function() {
         options <- c(
@@ -89,15 +93,39 @@ null_rates <- function() {
   }
 }
 
+# Resting children, whose series were band-passed by another program, have no task.
+real_rates <- function() {
+  series <- simulation$children()
+  found <- simulation$studies(20, function() {
+    vapply(
+      designs,
+      function(design) {
+        events <- design()
+        events$onset <- events$onset + stats::runif(1, -10, 10)
+        mean(
+          neuroica::tidy(neuroica::fit_task(
+            series,
+            events,
+            tr = 2.5
+          ))$p.value <=
+            0.05
+        )
+      },
+      0
+    )
+  })
+  simulation$report("Resting children", colMeans(found))
+}
+
 # Two of ten networks respond, with this t in a run, and each subject's response
 # is up to a second early or late.
 timed_study <- function(n, design, t, shift) {
   events <- replicate(n, design(), FALSE)
   series <- lapply(events, function(own) {
-    response <- c(made$task_regressors(
-      own,
-      2 * 0:149 - shift - stats::runif(1, -1, 1) * (n > 1)
-    ))
+    delay <- shift + stats::runif(1, -1, 1) * (n > 1)
+    lags <- outer(2 * 0:149 - delay, own$onset, `-`)
+    step <- \(s) stats::pgamma(s, 6) - stats::pgamma(s, 16) / 6
+    response <- rowSums(step(lags) - step(lags - own$duration[1]))
     innovations <- response[-1] - 0.4 * response[-150]
     made$region_series(150, 10, 0.2, 0.4) +
       outer(response * t / stats::sd(innovations) / sqrt(149), 1:10 <= 2)
@@ -135,4 +163,8 @@ timing_rates <- function() {
   }
 }
 
-simulation$run_chosen(list(nulls = null_rates, timing = timing_rates))
+simulation$run_chosen(list(
+  nulls = null_rates,
+  real = real_rates,
+  timing = timing_rates
+))

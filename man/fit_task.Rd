@@ -78,9 +78,11 @@ their neighbours, by a Gaussian of 8 mm FWHM. A subject's runs are averaged
 within session, with weights by how much of each condition they hold. The
 degrees of freedom are Satterthwaite's, and allow for the coefficient's error.
 
-A subject's t and p rest on that model of the noise. They are too bold if
-another program low-pass filtered the runs. \code{\link[=group_test]{group_test()}} uses only the
-estimates, and does not depend on it.
+If a run's residuals lack the highest frequencies, another program filtered it,
+and those frequencies are left out of the model. Otherwise a subject's t and p
+rest on that model of the noise, and are somewhat too bold for blocks where slow
+noise lies under white noise. \code{\link[=group_test]{group_test()}} uses only the estimates, and does
+not depend on it.
 }
 
 \section{The check of timing}{

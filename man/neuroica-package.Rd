@@ -24,6 +24,7 @@ default is the widest. Results of different sets differ by rounding.
 \item \code{neuroica.worker_threads}: see \link{neuroica-clusters}.
 \item \code{neuroica.store_bytes} and \code{neuroica.maps_bytes}: how much memory runs and
 subject maps may take. See \code{\link[=fmri_study]{fmri_study()}} and \code{\link[=dual_regression]{dual_regression()}}.
+\item \code{neuroica.window_bytes}: see \code{\link[=dynamic_connectivity]{dynamic_connectivity()}}.
 \item \code{neuroica.memory_bytes}: see \link{neuroica-limits}.
 }
 }

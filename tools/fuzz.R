@@ -177,9 +177,18 @@ parsers <- function() {
       }
     ),
     list(
-      text("onset\tduration\ttrial_type", "0\t2\ta", "4.5\t0\ta"),
+      text(
+        "onset\tduration\ttrial_type\tmodulation",
+        "0\t2\ta\t1",
+        "4.5\t0\ta\t2"
+      ),
       ".tsv",
-      \(path) neuroica::fit_task(dual, path)
+      \(path) neuroica::fit_task(dual, path, contrasts = "2 * a")
+    ),
+    list(
+      text("#7\t#8", paste0(c(1, 4, 2, 8, 5, 7), ".5\t", c(3, 1, 4, 1, 5, 9))),
+      ".1D",
+      neuroica::connectivity
     )
   )
 }

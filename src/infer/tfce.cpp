@@ -78,6 +78,9 @@ class WeightedMeasure {
         level_factor_(1 / (exponents_.height + 1)),
         rates_(geometry.size()),
         extents_(geometry.size() + 1) {
+    for (size_t n = 0; geometry.is_unweighted() && n <= geometry.size(); ++n)
+      rates_by_size_.push_back(
+          power(static_cast<double>(n), exponents_.extent));
     for (Element i = 0; i < rates_.size(); ++i) {
       rates_[i] = rate(geometry.extent(i));
       least_rate_ = std::min(least_rate_, rates_[i]);
@@ -88,7 +91,10 @@ class WeightedMeasure {
   double level(double height) const {
     return power(height, exponents_.height + 1) * level_factor_;
   }
-  double rate(double extent) const { return power(extent, exponents_.extent); }
+  double rate(double extent) const {
+    return rates_by_size_.empty() ? power(extent, exponents_.extent)
+                                  : rates_by_size_[static_cast<size_t>(extent)];
+  }
   double own_rate(Element element) const { return rates_[element]; }
   double least_rate() const { return least_rate_; }
 
@@ -129,8 +135,9 @@ class WeightedMeasure {
   Exponents exponents_;
   double level_factor_;
   const Edges* edges_ = nullptr;
-  std::vector<double> rates_;    // by element
-  std::vector<double> extents_;  // by merge
+  std::vector<double> rates_;          // by element
+  std::vector<double> extents_;        // by merge
+  std::vector<double> rates_by_size_;  // if extents are counts
   double most_rate_ = 0;
   double least_rate_ = std::numeric_limits<double>::infinity();
 };

@@ -431,3 +431,21 @@ test_that("a participants' column named condition stays theirs", {
     c("drug", "placebo")
   )
 })
+
+test_that("a filter that another program applied is allowed for", {
+  set.seed(12)
+  events <- task_study(1)$events
+  spectra <- mvfft(normals(300, 1500)) * (pmin(0:299, 300:1) < 50)
+  run <- Re(mvfft(spectra, TRUE))[50 + 1:200, ]
+  colnames(run) <- paste0("roi", 1:1500)
+  expect_note(series <- fit_task(parcellate(run), events, tr = 2), "above 0.08")
+  expect_equal(mean(tidy(series)$p.value <= 0.05), 0.05, tolerance = 0.3)
+  expect_lt(
+    mean(spatial_maps(fit_task(run, events, tr = 2), "p") <= 0.05),
+    0.065
+  )
+  censored <- censored_study(list(a = run), \(i) sample(200, 25), 6)
+  expect_lt(mean(spatial_maps(fit_task(censored, events), "p") <= 0.05), 0.07)
+  slow <- parcellate(region_series(200, 3, phi = 0.95))
+  expect_identical(fit_task(slow, events, tr = 2)$timelines, slow$timelines)
+})

@@ -82,6 +82,53 @@ void test_series(size_t n, double tolerance) {
   for (size_t i = 0; i < n; ++i) check(out[i], 4.0 * x[i] - 1.5);
 }
 
+template <typename T>
+void test_correlation(size_t n, double tolerance) {
+  std::vector<T> r = normals<T>(n);
+  for (T& value : r) value = std::tanh(value);
+  std::vector<T> z = r;
+  std::vector<T> products(2 * n);
+  kernels().of<T>().fisher_z(z.data(), n);
+  kernels().of<T>().lagged_products(r.data(), n, products.data());
+  Check check("correlation", tolerance);
+  for (size_t i = 0; i < n; ++i) {
+    check(z[i], std::atanh(double{r[i]}));
+    check(products[i], r[i] * r[i]);
+    check(products[n + i], i + 1 < n ? r[i] * r[i + 1] : 0);
+  }
+}
+
+// More rows and columns than one round of narrow sums can hold.
+void test_bytes() {
+  constexpr size_t kRows = 300;
+  constexpr size_t kLength = 70 * kByteGroup;
+  const std::vector<float> values = normals<float>(kRows * kLength);
+  std::vector<std::int8_t> bytes(values.size());
+  kernels().to_bytes(values.data(), values.size(), 100, bytes.data());
+  std::vector<const std::int8_t*> rows(kRows);
+  for (size_t i = 0; i < kRows; ++i) rows[i] = &bytes[i * kLength];
+  Check check("bytes", 0);
+  double distance = 0;
+  for (size_t i = 0; i < kLength; ++i) {
+    check(std::abs(bytes[i] - std::clamp(100.0 * values[i], -127.0, 127.0)) <
+                  0.501
+              ? 1
+              : 0,
+          1);
+    distance += std::abs(rows[0][i] - rows[1][i]);
+  }
+  check(static_cast<double>(kernels().city_block(rows[0], rows[1], kLength)),
+        distance);
+  std::array<std::int8_t, kByteGroup> medians{};
+  kernels().byte_medians(rows.data(), kRows, kByteGroup, medians.data());
+  for (size_t col = 0; col < kByteGroup; ++col) {
+    std::vector<std::int8_t> column(kRows);
+    for (size_t i = 0; i < kRows; ++i) column[i] = rows[i][kByteGroup + col];
+    std::sort(column.begin(), column.end());
+    check(medians[col], column[(kRows - 1) / 2]);
+  }
+}
+
 // The one-sample t of unit-length columns, with either variance.
 template <typename T>
 void test_glm(bool robust, double tolerance) {
@@ -230,6 +277,7 @@ void test_typed(double tolerance) {
       test_product<T>(m, depth, 1, true, tolerance);
     }
     test_series<T>(m, tolerance);
+    test_correlation<T>(m, tolerance);
   }
   test_glm<T>(false, tolerance);
   test_glm<T>(true, tolerance);
@@ -245,6 +293,7 @@ int main() {
     test_ica();
     test_reductions();
     test_edges();
+    test_bytes();
     test_reflection();
   }
   std::printf("%d kernel checks hold, %d do not\n", n_passed, n_failed);
