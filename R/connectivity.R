@@ -20,17 +20,17 @@
 #' so that their values are on one scale.
 #'
 #' @section Missing regions:
-#' A run may lack a region: see [parcellate()]. A correlation then comes from the
-#' subject's other runs, or is `NA`, and a test leaves that connection out. The
-#' other two methods use only the regions that every run has.
+#' A run may lack a region: see [parcellate()]. A correlation then comes from
+#' the subject's other runs, or is `NA`, and a test leaves that connection out.
+#' The other two methods use only the regions that every run has.
 #'
 #' @param x The series, as any of:
 #'   * a result of [dual_regression()] or [parcellate()];
 #'   * a study of region series, which is the way to clean them and to give them
 #'     participants: see [fmri_study()];
 #'   * a list of time by regions matrices, or the paths of
-#'     [tables][neuroica-tables] or CIFTI `.ptseries.nii` files. Names are subject
-#'     IDs. Regions are joined by name.
+#'     [tables][neuroica-tables] or CIFTI `.ptseries.nii` files. Names are
+#'     subject IDs. Regions are joined by name.
 #'
 #'   For the methods, a result of `connectivity()`.
 #' @param method See below.
@@ -101,8 +101,8 @@ connectivity_names <- c(
   tangent = "Tangent space"
 )
 
-# The series of the chosen components. With a `purpose`, only of those that every
-# run has.
+# The series of the chosen components. With a `purpose`, only of those that
+# every run has.
 connected_series <- function(x, components, purpose = NULL) {
   x <- as_series(current(x))
   x <- series_among(x, sort(analysed_components(x, components)))
@@ -144,8 +144,8 @@ fisher_edges <- function(x, ridge) {
   if (length(short) > 0) {
     abort_input(c(
       "The correlations of {.val {short}} have no inverse: there are too few
-       degrees of freedom for {count_of(x$k, node_noun(x))}, or some of those are
-       collinear.",
+       degrees of freedom for {count_of(x$k, node_noun(x))}, or some of those
+       are collinear.",
       i = "Give a larger {.arg ridge}, or leave it out."
     ))
   }

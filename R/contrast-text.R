@@ -1,7 +1,7 @@
 # Contrasts that are written with names, as in "face - (house + chair) / 2".
 
-# The weight of each of the `names`, or NULL unless the text is a weighted sum of
-# them. A name may hold any character, so the longest that fits is taken.
+# The weight of each of the `names`, or NULL unless the text is a weighted sum
+# of them. A name may hold any character, so the longest that fits is taken.
 text_weights <- function(text, names) {
   tokens <- contrast_tokens(as_text(text), names)
   sum <- tryCatch(str2lang(paste(tokens, collapse = " ")), error = \(e) NULL)
@@ -13,7 +13,8 @@ text_weights <- function(text, names) {
   }
 }
 
-# Numbers, operators, and "x3" for the third name. NULL if there is anything else.
+# Numbers, operators, and "x3" for the third name. NULL if there is anything
+# else.
 contrast_tokens <- function(text, names) {
   spellings <- c(names, paste0("`", names, "`"))
   tokens <- character()
@@ -78,8 +79,8 @@ condition_contrasts <- function(texts, conditions, arg) {
   }
   if (!is.null(texts) && (!is.character(texts) || anyNA(texts))) {
     abort_input(
-      '{.arg {arg}} must be texts such as {.val face - house}, not
-       {describe(texts)}.'
+      "{.arg {arg}} must be texts such as {.val face - house}, not
+       {describe(texts)}."
     )
   }
   weights <- vapply(

@@ -197,8 +197,8 @@ methods_text.neuroica_dynamics <- function(step) {
     ),
     if (!is.na(stationarity$p)) {
       sprintf(
-        "The windows' variance was %.2f times that of %d stationary surrogates of
-         each run (Prichard and Theiler 1994; p = %.2g for an excess of over
+        "The windows' variance was %.2f times that of %d stationary surrogates
+         of each run (Prichard and Theiler 1994; p = %.2g for an excess of over
          %g%%).",
         stationarity$ratio,
         stationarity$n_surrogates,

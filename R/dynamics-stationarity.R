@@ -1,14 +1,15 @@
 # Whether connectivity changes more than it would in stationary series.
 
-# Surrogates differ from a stationary run by up to 1% in variance, and by up to 3%
-# if it has gaps (docs/validation.md). In a large study any bias is significant, so
-# only a larger excess counts.
+# Surrogates differ from a stationary run by up to 1% in variance, and by up to
+# 3% if it has gaps (docs/validation.md). In a large study any bias is
+# significant, so only a larger excess counts.
 surrogate_tolerance <- function(run) {
   if (any(diff(run$volumes) > 1)) 1.04 else 1.02
 }
 
 # Gives the `p`, the `ratio` of the runs' variance to their surrogates', the
-# `n_surrogates` of each run, and the mean `tolerance`. `runs` are from windowed_runs().
+# `n_surrogates` of each run, and the mean `tolerance`. `runs` are from
+# windowed_runs().
 test_stationarity <- function(x, runs, seed) {
   runs <- lapply(runs, with_fewer_windows)
   usable <- which(vapply(runs, \(run) length(run$starts) > 1, NA))
@@ -80,7 +81,7 @@ stationarity_line <- function(stationarity) {
     return("Stationarity was not tested: no run has two windows")
   }
   sprintf(
-    "Test of stationarity: p = %.2g, with %.2f times the surrogates' variance. %s",
+    "Test of stationarity: p = %.2g (%.2f times the surrogates' variance). %s",
     stationarity$p,
     stationarity$ratio,
     if (stationarity$p <= 0.05) {

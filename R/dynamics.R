@@ -1,8 +1,8 @@
 #' Recurring states of connectivity
 #'
 #' Slides a window along each run, and groups all the subjects' windows into
-#' states (Allen et al. 2014). Windows show such states in stationary series too,
-#' so the result begins with a test of whether connectivity changes at all.
+#' states (Allen et al. 2014). Windows show such states in stationary series
+#' too, so the result begins with a test of whether connectivity changes at all.
 #'
 #' @section Windows and states:
 #' A window is a rectangle smoothed by a Gaussian of 3 volumes, and moves by one
@@ -12,13 +12,14 @@
 #' shorter: filter them as [fmri_study()] can.
 #'
 #' The windows' Fisher z, to the nearest 0.02, are clustered by city-block
-#' distance. Ten random starts use each run's most variable windows, and the best
-#' is refined on all. Past `options(neuroica.window_bytes)`, by default 800 MB,
-#' evenly spaced windows stand for the rest in that step. States are numbered from the commonest.
+#' distance. Ten random starts use each run's most variable windows, and the
+#' best is refined on all. Past `options(neuroica.window_bytes)`, by default 800
+#' MB, evenly spaced windows stand for the rest in that step. States are
+#' numbered from the commonest.
 #'
 #' States also take up lasting differences between subjects, such as those that
-#' motion or the global signal make. Look at the sequences: a subject who stays in
-#' one state shows no dynamics.
+#' motion or the global signal make. Look at the sequences: a subject who stays
+#' in one state shows no dynamics.
 #'
 #' Given several numbers of `states`, it keeps the one with the best silhouette,
 #' and `plot(x, type = "choice")` shows them all.
@@ -26,10 +27,10 @@
 #' @section The test of stationarity:
 #' The statistic is the variance of each connection over a run's windows. Each
 #' run has surrogates that keep its cross-spectrum, by one random phase for all
-#' regions, and are censored and cleaned as it was. Surrogates of short, filtered
-#' or censored runs are not exact. So each variance is taken relative to what its
-#' series' own autocorrelation gives, and must exceed the surrogates' by over 2%,
-#' or by 4% in a run with gaps.
+#' regions, and are censored and cleaned as it was. Surrogates of short,
+#' filtered or censored runs are not exact. So each variance is taken relative
+#' to what its series' own autocorrelation gives, and must exceed the
+#' surrogates' by over 2%, or by 4% in a run with gaps.
 #'
 #' A small p says that the series are not stationary and Gaussian. Bursts of
 #' motion and changes of amplitude or arousal give one too, so it does not show
@@ -37,10 +38,10 @@
 #'
 #' @section Testing groups:
 #' [group_test()] tests every state's occupancy and dwell time as one family.
-#' Its `what` chooses `"occupancy"`, `"dwell"` or `"transitions"`, which are each
-#' pair of states' changes in a minute. All depend on the length and censoring of
-#' the runs, so the degrees of freedom join the model where they differ along a
-#' tested term.
+#' Its `what` chooses `"occupancy"`, `"dwell"` or `"transitions"`, which are
+#' each pair of states' changes in a minute. All depend on the length and
+#' censoring of the runs, so the degrees of freedom join the model where they
+#' differ along a tested term.
 #'
 #' @inheritParams connectivity
 #' @param x The series, as for [connectivity()]. For the methods, a result of
@@ -51,16 +52,18 @@
 #' @param seed A whole number for the random starts and the surrogates. `NULL`
 #'   takes one from R's generator.
 #' @param what A row for each subject and one of its `"states"`, for each of its
-#'   `"transitions"` `from` one state `to` another, or for each of its `"windows"`.
+#'   `"transitions"` `from` one state `to` another, or for each of its
+#'   `"windows"`.
 #' @param state The number of a state.
 #' @return A `neuroica_dynamics`. `tidy()` has each `subject` and `state`, with
 #'   the share of its windows as `occupancy`, its number of `visits`, and their
-#'   mean length in seconds as `dwell`. All three are 0 for a state that was never
-#'   visited. A visit goes on across windows that were left out.
+#'   mean length in seconds as `dwell`. All three are 0 for a state that was
+#'   never visited. A visit goes on across windows that were left out.
 #'
-#'   `glance()` has the `p` of the test of stationarity, and the `variance_ratio`
-#'   of the runs to their surrogates. `as.matrix()` gives a state's mean Fisher z.
-#'   [plot()][neuroica-edge-plots] draws the states and each run's sequence.
+#'   `glance()` has the `p` of the test of stationarity, and the
+#'   `variance_ratio` of the runs to their surrogates. `as.matrix()` gives a
+#'   state's mean Fisher z. [plot()][neuroica-edge-plots] draws the states and
+#'   each run's sequence.
 #' @references
 #' Allen EA, Damaraju E, Plis SM, Erhardt EB, Eichele T, Calhoun VD (2014).
 #' Tracking whole-brain connectivity dynamics in the resting state. *Cerebral
@@ -191,8 +194,8 @@ windowed_run <- function(series, timeline, tr, label, window) {
   }
   if (width < least_window) {
     abort_input(c(
-      "A {.arg window} of {window} s holds {count_of(width, 'volume')} of {tr} s,
-       and needs at least {least_window}.",
+      "A {.arg window} of {window} s holds {count_of(width, 'volume')} of {tr}
+       s, and needs at least {least_window}.",
       i = "It is in seconds. 30 to 100 are usual."
     ))
   }

@@ -5,16 +5,16 @@
 #' [dynamic_connectivity()] and [fit_task()].
 #'
 #' Runs are read one block at a time, so there may be more regions than volumes,
-#' and any number of runs. Each run uses all the voxels that vary in it, whatever
-#' the other runs cover. The means keep their baseline, in the units of
+#' and any number of runs. Each run uses all the voxels that vary in it,
+#' whatever the other runs cover. The means keep their baseline, in the units of
 #' `as.matrix(study)`. For a file's own units make the study with
 #' `rescale = FALSE`.
 #'
 #' @section Missing regions:
-#' A region is missing for a run that has less than `coverage` of its voxels, not
-#' counting those outside a `mask` that the study was given. Its series is then
-#' `NA`, and a message names it. So is a table's column that is constant or `n/a`.
-#' Labels that lie wholly outside the data are left out.
+#' A region is missing for a run that has less than `coverage` of its voxels,
+#' not counting those outside a `mask` that the study was given. Its series is
+#' then `NA`, and a message names it. So is a table's column that is constant or
+#' `n/a`. Labels that lie wholly outside the data are left out.
 #'
 #' @section Networks:
 #' Figures group regions by network. That is taken from names such as
@@ -70,7 +70,8 @@ parcellate <- function(x, atlas = NULL, coverage = 0.5) {
   )
   if (all(vapply(courses, \(run) all(is.na(run[1, ])), NA))) {
     abort_input(c(
-      "No run covers {format_percent(coverage)} of any region of {atlas$label}.",
+      "No run covers {format_percent(coverage)} of any region of
+       {atlas$label}.",
       i = "It must be in the data's space. If it is, lower {.arg coverage}."
     ))
   }

@@ -39,8 +39,8 @@ few_nodes <- 12
 # Beyond so many, nodes are not named one by one on a matrix's axes.
 most_named_nodes <- 40
 
-# The `nodes` of an edge grid in the order to draw them, with their `labels`, and
-# any `groups`, which `are_networks` or else clusters with no names.
+# The `nodes` of an edge grid in the order to draw them, with their `labels`,
+# and any `groups`, which `are_networks` or else clusters with no names.
 node_layout <- function(grid, labels, order, among = seq_along(grid$nodes)) {
   networks <- grid[["networks"]]
   if (is.atomic(order) && length(order) == length(grid$nodes)) {

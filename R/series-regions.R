@@ -28,9 +28,9 @@ as_series.neuroica <- function(x) {
   )
 }
 
-# Bare series need no rescaling, which would change no correlation, and no measure
-# of quality, which takes longer than all their correlations. Their missing
-# regions are named later.
+# Bare series need no rescaling, which would change no correlation, and no
+# measure of quality, which takes longer than all their correlations. Their
+# missing regions are named later.
 #' @export
 as_series.default <- function(x) {
   study <- plan_study(x)

@@ -297,8 +297,8 @@ draw_picture <- function(
   UseMethod("draw_picture")
 }
 
-# The figures of some `rows` of a test `x` that are particular to these places: a
-# function to make each, by its type. The attribute "summary" names those that
+# The figures of some `rows` of a test `x` that are particular to these places:
+# a function to make each, by its type. The attribute "summary" names those that
 # stand in for the usual figure.
 place_figures <- function(grid, x, rows, alpha, order) {
   UseMethod("place_figures")

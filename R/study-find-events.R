@@ -17,8 +17,8 @@ run_events_files <- function(runs, files, folder, raw) {
   found
 }
 
-# Where the raw dataset may be: as the user or the derivatives' description says,
-# within the derivatives as DataLad has it, or around them as BIDS has it.
+# Where the raw dataset may be: as the user or the derivatives' description
+# says, within the derivatives as DataLad has it, or around them as BIDS has it.
 raw_datasets <- function(folder, raw) {
   if (!is.null(raw)) {
     if (!dir.exists(check_path(raw, "raw"))) {

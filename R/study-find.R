@@ -12,9 +12,9 @@
 #' where their runs are listed.
 #'
 #' A run gets only the confounds and the mask of its own scan, and else `NA`.
-#' Sidecars and events are inherited as BIDS specifies. Events are also looked for
-#' in the raw dataset: around a `derivatives` folder, in `sourcedata/raw`, or where
-#' `dataset_description.json` links to it.
+#' Sidecars and events are inherited as BIDS specifies. Events are also looked
+#' for in the raw dataset: around a `derivatives` folder, in `sourcedata/raw`,
+#' or where `dataset_description.json` links to it.
 #'
 #' GIFTI runs are listed with `format = "gifti"`, or where no other run matches.
 #' A run's `hemi-L` and `hemi-R` files share a row, and one without the other is
@@ -34,8 +34,8 @@
 #' @return A data frame for [fmri_study()], with a row for each run: `path`,
 #'   `subject`, `session`, `task`, `run`, and the paths of its `confounds`,
 #'   `mask` and `sidecar`, or `NA`. For GIFTI pairs `path` is the left
-#'   hemisphere, and a further column, `path_right`, the right one. If any run has
-#'   `events`, that column gives them to [fit_task()].
+#'   hemisphere, and a further column, `path_right`, the right one. If any run
+#'   has `events`, that column gives them to [fit_task()].
 #' @export
 #' @examples
 #' folder <- tempfile()

@@ -131,9 +131,9 @@ joined_by_name <- function(sources) {
   )
 }
 
-# Real series have either a baseline for each region, or one mean for all. So the
-# regions' means differ far more than chance would have it, or far less, and the
-# volumes' means do neither.
+# Real series have either a baseline for each region, or one mean for all. So
+# the regions' means differ far more than chance would have it, or far less, and
+# the volumes' means do neither.
 require_regions_in_columns <- function(values, label) {
   are_words <- \(names) !all(grepl("^[VX]?[0-9.]*$", names))
   if (are_words(colnames(values)) || ncol(values) < 20 || nrow(values) < 3) {

@@ -1,7 +1,7 @@
 # A task's model: all that does not depend on the data's values.
 #   conditions, contrasts  their names, and the contrasts' weights as rows
 #   events, tr             each run's
-#   tested                 the labels of the estimates that are tested by default
+#   tested                 the estimates that are tested by default
 #   derivative, shift      as the user gave them
 # Its estimates are those of the conditions, and then those of the contrasts.
 
@@ -62,8 +62,8 @@ run_regressors <- function(model, run, timeline, as_slope = FALSE) {
 
 # A run's design as src/regress/task_fit.h takes it, with a `solver` for the
 # conditions and the `information` that it has of each, which is 0 for one that
-# it lacks. Fitting what cleaning removed beside the regressors cleans them as it
-# did the data.
+# it lacks. Fitting what cleaning removed beside the regressors cleans them as
+# it did the data.
 run_design <- function(model, run, timeline, label, is_voxelwise) {
   nuisance <- nuisance_basis(timeline)
   regressors <- run_regressors(model, run, timeline)
@@ -79,7 +79,8 @@ run_design <- function(model, run, timeline, label, is_voxelwise) {
   }
   plain <- qr(cbind(nuisance, task))
   n_columns <- ncol(plain$qr)
-  # A removal that is not aggressive takes from the voxels, and not from networks.
+  # A removal that is not aggressive takes from the voxels, and not from
+  # networks.
   lost <- if (is_voxelwise) {
     nrow(task) - ncol(nuisance) - timeline$freedom
   } else {
@@ -88,8 +89,8 @@ run_design <- function(model, run, timeline, label, is_voxelwise) {
   freedom <- nrow(task) - n_columns - lost
   if (freedom < 1) {
     abort_input(
-      "Run {.val {label}} has too few volumes, after those that cleaning uses up,
-       for {ncol(task)} regressor{?s}."
+      "Run {.val {label}} has too few volumes, after those that cleaning uses
+       up, for {ncol(task)} regressor{?s}."
     )
   }
   if (plain$rank < n_columns) {
@@ -143,7 +144,8 @@ subject_designs <- function(model, x, runs, labels, is_voxelwise) {
 fit_units <- function(model, x, data, keep, kernel = NULL) {
   units <- unname(split(seq_len(nrow(x$runs)), subject_units(x$runs)$of_run))
   labels <- run_names(x$runs)
-  # Units share the making of a mesh's kernel, and their fits take about 10 MB each.
+  # Units share the making of a mesh's kernel, and their fits take about 10 MB
+  # each.
   chunks <- in_chunks(units, 4)
   kept <- lapply(
     cli::cli_progress_along(chunks, "Fitting the task"),

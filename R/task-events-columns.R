@@ -52,16 +52,17 @@ condition_column <- function(tables) {
   others <- others[!column_key(others) %in% unlist(pooling_columns())]
   if (length(others) > 0) {
     abort_input(c(
-      "The events have no {.field trial_type}, and {.or {.field {others}}} may hold
-       their conditions.",
-      i = "Name the column in {.arg condition}, or give {.code condition = NA} to
-           take all events as one."
+      "The events have no {.field trial_type}, and {.or {.field {others}}} may
+       hold their conditions.",
+      i = "Name the column in {.arg condition}, or give {.code condition = NA}
+           to take all events as one."
     ))
   }
   NA_character_
 }
 
-# Whether a column sorts the rows into a few kinds, as a stimulus's name does not.
+# Whether a column sorts the rows into a few kinds, as a stimulus's name does
+# not.
 has_kinds <- function(values) {
   is_text(values) && length(unique(values)) %in% 2:max(2, length(values) %/% 2)
 }

@@ -1,8 +1,9 @@
-# Each run's events, checked: `onset`, `duration`, `modulation` and `condition`, a
-# factor with the levels of all runs.
+# Each run's events, checked: `onset`, `duration`, `modulation` and `condition`,
+# a factor with the levels of all runs.
 
 # `x` is a series or a study, and `ends` are the times at which its runs end.
-# `column` is the one with the conditions, or NULL to look for it, or NA for none.
+# `column` is the one with the conditions, or NULL to look for it, or NA for
+# none.
 run_events <- function(events, x, ends, column) {
   inputs <- if (is.null(events)) found_events(x) else paired_events(events, x)
   labels <- paste("The events table of run", seq_along(inputs))
@@ -62,8 +63,8 @@ found_events <- function(x) {
   if (length(lacking) > 0) {
     abort_input(c(
       "{.val {lacking}} {?has/have} no events.",
-      i = "Give {.arg events}, or tell {.fn find_runs} where the {.arg raw} dataset
-           is."
+      i = "Give {.arg events}, or tell {.fn find_runs} where the {.arg raw}
+           dataset is."
     ))
   }
   lapply(events, function(own) {

@@ -1,10 +1,10 @@
 # Runs that another program low-pass filtered, as XCP-D does, say nothing of it.
-# Their noise is then all in the band where the task is, and a model that spread it
-# over every frequency would make t far too large. So the frequencies that a run's
-# residuals lack join its nuisance, as if they had been removed here.
+# Their noise is then all in the band where the task is, and a model that spread
+# it over every frequency would make t far too large. So the frequencies that a
+# run's residuals lack join its nuisance, as if they had been removed here.
 
-# The series or study `x` with such timelines. `series(runs)` gives the runs' time
-# courses, or a sample of them.
+# The series or study `x` with such timelines. `series(runs)` gives the runs'
+# time courses, or a sample of them.
 with_found_filters <- function(x, model, series) {
   labels <- run_names(x$runs)
   edges <- vapply(
@@ -15,17 +15,21 @@ with_found_filters <- function(x, model, series) {
     0
   )
   filtered <- which(!is.na(edges))
-  hertz <- edges[filtered] / model$tr[filtered]
   x$timelines[filtered] <- Map(
     low_passed,
     x$timelines[filtered],
     edges[filtered]
   )
   if (length(filtered) > 0) {
-    inform_user(c(
-      i = "Next to nothing is left above {format_range(signif(hertz, 2))} Hz in
-           {some_of(labels[filtered])}, as after a low-pass filter. The model allows
-           for that."
+    hertz <- signif(edges[filtered] / model$tr[filtered], 2)
+    inform_verbatim(c(
+      i = paste0(
+        "Next to nothing is left above ",
+        format_range(hertz),
+        " Hz in ",
+        some_of(labels[filtered]),
+        ", as after a low-pass filter. The model allows for that."
+      )
     ))
   }
   x
@@ -40,9 +44,9 @@ low_passed <- function(timeline, edge) {
   timeline
 }
 
-# Whitening makes the spectrum of autoregressive noise flat. A run was filtered if
-# its highest frequencies still have under a twentieth of the mean power, and its
-# edge is the last frequency that has half of the mean.
+# Whitening makes the spectrum of autoregressive noise flat. A run was filtered
+# if its highest frequencies still have under a twentieth of the mean power, and
+# its edge is the last frequency that has half of the mean.
 empty_share <- 0.05
 edge_share <- 0.5
 
@@ -68,9 +72,9 @@ filter_edge <- function(series, timeline, model, run, label) {
   spectrum$frequency[max(which(power > edge_share))]
 }
 
-# The columns' mean `power` at each `frequency`, whitened and with a mean of 1. It
-# is what each cosine adds to a fit of the `design` and the slower cosines, so
-# neither gaps nor confounds leak into it.
+# The columns' mean `power` at each `frequency`, whitened and with a mean of 1.
+# It is what each cosine adds to a fit of the `design` and the slower cosines,
+# so neither gaps nor confounds leak into it.
 whitened_spectrum <- function(series, design, volumes) {
   span <- list(before = volumes[1] - 1, n = diff(range(volumes)) + 1)
   fit <- qr(cbind(

@@ -1,10 +1,28 @@
-# The voxel-wise model of a task. Each unit's maps are kept as a dual regression's
-# are (R/dual-maps.R), in these rows: the k estimates, their k standard errors, the
-# task's R squared, and the mean autocorrelation.
+# The voxel-wise model of a task. Each unit's maps are kept as a dual
+# regression's are (R/dual-maps.R), in these rows: the k estimates, their k
+# standard errors, the task's R squared, and the mean autocorrelation.
 
-# In millimetres: a few voxels, and less than the width of a gyrus and its white
-# matter, between which the autocorrelation differs most.
-autocorrelation_fwhm <- 8
+# Neighbours pool their autocorrelation over this FWHM, in millimetres and at
+# most in voxels. Wider pooling would mix grey matter with white, whose noise
+# differs.
+pooling_fwhm <- c(millimetres = 8, voxels = 3)
+
+# Empty for data with no distances.
+pooling_kernel <- function(grid) {
+  kernel <- tryCatch(
+    smoothing_kernel(grid, pooling_fwhm[["millimetres"]]),
+    neuroica_input_error = \(e) list()
+  )
+  lapply(kernel, function(structure) {
+    if (!is.null(structure[["sigmas"]])) {
+      structure$sigmas <- pmin(
+        structure$sigmas,
+        fwhm_sigma(pooling_fwhm[["voxels"]])
+      )
+    }
+    structure
+  })
+}
 
 #' @export
 fit_responses.neuroica_study <- function(x, model) {
@@ -15,11 +33,7 @@ fit_responses.neuroica_study <- function(x, model) {
   units <- subject_units(x$runs)$table
   k <- length(estimate_labels(model))
   folder <- maps_folder(x, nrow(units), 2 * k + 1)
-  # Data with no distances are not smoothed.
-  kernel <- tryCatch(
-    smoothing_kernel(x$space$grid, autocorrelation_fwhm),
-    neuroica_input_error = \(e) list()
-  )
+  kernel <- pooling_kernel(x$space$grid)
   keep <- function(fit) {
     maps <- rbind(
       fit$estimates,
@@ -106,8 +120,8 @@ unit_task_maps <- function(x, unit, what, estimates) {
   if (anyNA(maps)) replace(maps, is.na(maps), NA) else maps
 }
 
-# The places among a task's estimates of those that `contrast` names, or of those
-# that it tests.
+# The places among a task's estimates of those that `contrast` names, or of
+# those that it tests.
 estimate_places <- function(x, contrast) {
   labels <- estimate_labels(x)
   if (is.null(contrast)) {

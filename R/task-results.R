@@ -9,8 +9,8 @@
 #' | Of a study | `"maps"`, a subject's t or the subjects' mean estimate;
 #' `"timing"` |
 #'
-#' [write_maps()] takes the arguments of `spatial_maps()`, or a folder, which gets
-#' each subject's estimate and t for each contrast.
+#' [write_maps()] takes the arguments of `spatial_maps()`, or a folder, which
+#' gets each subject's estimate and t for each contrast.
 #'
 #' @param x,object A result of [fit_task()].
 #' @param what The kind of map: `"statistic"`, which is t; `"estimate"`;
@@ -25,21 +25,23 @@
 #' @inheritParams autoplot
 #' @param ... Not used.
 #' @return `tidy()` has a row for each `subject` and `condition`, with the
-#'   participants' columns. Contrasts follow the conditions, and are also named in
-#'   `contrast`. Values are `NA` for a condition that a subject never had.
+#'   participants' columns. Contrasts follow the conditions, and are also named
+#'   in `contrast`. Values are `NA` for a condition that a subject never had.
 #'
-#'   For a series it has those rows for each `component`, with the `estimate`, its
-#'   `std.error`, t as `statistic`, `df` and the uncorrected `p.value`. `r.squared`
-#'   is the share of the cleaned time course that the whole task explains. For a
-#'   study it has the values and the place of each map's strongest voxel.
+#'   For a series it has those rows for each `component`, with the `estimate`,
+#'   its `std.error`, t as `statistic`, `df` and the uncorrected `p.value`.
+#'   `r.squared` is the share of the cleaned time course that the whole task
+#'   explains. For a study it has the values and the place of each map's
+#'   strongest voxel.
 #'
 #'   `spatial_maps()` has a row for each contrast of one subject, or for each
-#'   subject. `glance()` has the `shift` of the events that fits best, in seconds,
-#'   or `NA` if no response is clear.
+#'   subject. `glance()` has the `shift` of the events that fits best, in
+#'   seconds, or `NA` if no response is clear.
 #' @name neuroica-task-results
 #' @examples
 #' lab <- lab_data()
-#' events <- data.frame(onset = seq(20, 380, 40), duration = 0, trial_type = 1:2)
+#' onsets <- seq(20, 380, by = 40)
+#' events <- data.frame(onset = onsets, duration = 0, trial_type = 1:2)
 #' task <- fit_task(dual_regression(lab$run, lab$maps), events, tr = 2)
 #' glance(task)
 #' plot(task, type = "model")
@@ -167,16 +169,13 @@ as_step.neuroica_task_maps <- as_step.neuroica_task
 methods_text.neuroica_task <- function(step, series = "The time courses were") {
   c(
     sprintf(
-      "%s regressed on the events of %s, convolved with a double-gamma response%s,
-       with first-order autoregressive noise%s.",
+      "%s regressed on the events of %s, convolved with a double-gamma
+       response%s, with first-order autoregressive noise%s.",
       series,
       and_list(step$conditions),
       if (isTRUE(step$derivative)) " and its temporal derivative" else "",
       if (isTRUE(step$is_pooled)) {
-        sprintf(
-          ", whose coefficient was pooled over %g mm",
-          autocorrelation_fwhm
-        )
+        ", whose coefficient was pooled over neighbours"
       } else {
         ""
       }

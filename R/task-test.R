@@ -15,7 +15,8 @@ tested_part.neuroica_task <- function(x, formula, test, contrast, data) {
   if (length(x$within) > 0) {
     if (!is.null(contrast)) {
       abort_input(
-        "With {.field {x$within}} in the formula, give contrasts as {.arg test}."
+        "With {.field {x$within}} in the formula, give contrasts as
+         {.arg test}."
       )
     }
     return(list(x = x, test = test))
@@ -100,9 +101,18 @@ test_input.neuroica_task <- function(x, what, components, mask) {
 test_input.neuroica_task_maps <- function(x, what, components, mask) {
   require_maps(what)
   if (!is.null(components)) {
-    abort_input(
-      "A task's maps are chosen by {.arg contrast}, not {.arg components}."
-    )
+    # The maps of a test are its components.
+    if (length(x$within) > 0) {
+      abort_input(
+        "With {.field {x$within}} in the formula there is only one map."
+      )
+    }
+    labels <- list(components = rownames(x$weights))
+    x$weights <- x$weights[
+      chosen_components(labels, components),
+      ,
+      drop = FALSE
+    ]
   }
   read <- \(i) component_maps(x, i)
   units <- seq_len(nrow(x$subjects))

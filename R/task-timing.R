@@ -30,8 +30,8 @@ check_timing <- function(model, x, series) {
   if (is_mistimed(timing)) {
     warn_user(c(
       "{timing_line(timing)}",
-      i = "Check whether the onsets count dummy volumes, or already allow for the
-           response's delay. If so, give
+      i = "Check whether the onsets count dummy volumes, or already allow for
+           the response's delay. If so, give
            {.code shift = {model$shift + best_shift(timing)}}."
     ))
   }
@@ -52,8 +52,8 @@ timed_run <- function(series, timeline, events, tr) {
 }
 
 # NA if no shift shows a clear response. A design that repeats itself fits about
-# as well half a period away, with the opposite sign. So of the peaks that the best
-# does not clearly beat, the one nearest to 0 is taken.
+# as well half a period away, with the opposite sign. So of the peaks that the
+# best does not clearly beat, the one nearest to 0 is taken.
 best_shift <- function(timing) {
   evidence <- timing$evidence
   if (!isTRUE(max(evidence, -Inf) > clear_evidence)) {
@@ -92,8 +92,8 @@ timing_line <- function(timing) {
     "No response is clear enough to check the timing."
   } else if (is_mistimed(timing)) {
     one_line(sprintf(
-      "The timing may be off: the events fit clearly better if shifted %s. Estimates
-       may be too small, or have the wrong sign.",
+      "The timing may be off: the events fit clearly better if shifted %s.
+       Estimates may be too small, or have the wrong sign.",
       when
     ))
   } else {

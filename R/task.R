@@ -1,8 +1,8 @@
 #' Responses to a task, of networks or of voxels
 #'
-#' Regresses each run on its events, convolved with a haemodynamic response. For a
-#' series it fits each network's or region's time course. For a study it fits the
-#' same model to every voxel or vertex.
+#' Regresses each run on its events, convolved with a haemodynamic response. For
+#' a series it fits each network's or region's time course. For a study it fits
+#' the same model to every voxel or vertex.
 #'
 #' @section Events:
 #' A table has an `onset` and a `duration` in seconds, and the condition as
@@ -11,8 +11,8 @@
 #' column multiplies each event's response.
 #'
 #' A row whose condition, onset or modulation is `n/a` is left out, unless its
-#' whole condition has no modulation. A duration of `n/a` is 0. A row that repeats
-#' another counts once.
+#' whole condition has no modulation. A duration of `n/a` is 0. A row that
+#' repeats another counts once.
 #'
 #' The file's first volume, even if it was dropped, is at the `StartTime` of its
 #' sidecar, else at its header's `toffset` or `SeriesStart`, and else at 0 s.
@@ -26,29 +26,31 @@
 #' stimulation, evokes. The regressors are cleaned as the data were. No drift is
 #' added, so give [fmri_study()] a `high_pass`.
 #'
-#' The fit is by generalised least squares with first-order autoregressive noise.
-#' Its coefficient is found for each run and series by restricted maximum
-#' likelihood, to the nearest 0.05. Voxels and vertices pool that likelihood with
-#' their neighbours, by a Gaussian of 8 mm FWHM. A subject's runs are averaged
-#' within session, with weights by how much of each condition they hold. The
-#' degrees of freedom are Satterthwaite's, and allow for the coefficient's error.
+#' The fit is by generalised least squares with first-order autoregressive
+#' noise. Its coefficient is found for each run and series by restricted maximum
+#' likelihood, to the nearest 0.05. Voxels and vertices pool that likelihood
+#' with their neighbours, by a Gaussian of 8 mm FWHM, or of 3 voxels if that is
+#' less. A subject's runs are averaged within session, with weights by how much
+#' of each condition they hold. The degrees of freedom are Satterthwaite's, and
+#' allow for the coefficient's error.
 #'
-#' If a run's residuals lack the highest frequencies, another program filtered it,
-#' and those frequencies are left out of the model. Otherwise a subject's t and p
-#' rest on that model of the noise, and are somewhat too bold for blocks where slow
-#' noise lies under white noise. [group_test()] uses only the estimates, and does
-#' not depend on it.
+#' If a run's residuals lack the highest frequencies, another program filtered
+#' it, and those frequencies are left out of the model. Otherwise a subject's t
+#' and p rest on that model of the noise, and are somewhat too bold for blocks
+#' where slow noise lies under white noise. [group_test()] uses only the
+#' estimates, and does not depend on it.
 #'
 #' @section The check of timing:
-#' Onsets are often off by the dummy volumes, or already allow for the response's
-#' delay, and either can turn a response's sign. So the events are tried up to 12 s
-#' earlier and later, in all the runs together. There is a warning if a shift of
-#' over 2 s fits clearly better. Nothing is shifted unless you give `shift`.
+#' Onsets are often off by the dummy volumes, or already allow for the
+#' response's delay, and either can turn a response's sign. So the events are
+#' tried up to 12 s earlier and later, in all the runs together. There is a
+#' warning if a shift of over 2 s fits clearly better. Nothing is shifted unless
+#' you give `shift`.
 #'
 #' @section Testing groups:
-#' [group_test()] tests each of the `contrasts`, or without any each condition. Its
-#' `contrast` chooses among those, or is a new one. With `condition` in its formula
-#' the conditions are repeated measures, as in
+#' [group_test()] tests each of the `contrasts`, or without any each condition.
+#' Its `contrast` chooses among those, or is a new one. With `condition` in its
+#' formula the conditions are repeated measures, as in
 #' `group_test(fit, ~ group * condition)`. If the participants have a column of
 #' that name it is theirs, and the task's conditions are `trial_type`.
 #'
@@ -56,19 +58,21 @@
 #'   anything else that [fmri_study()] takes.
 #' @param events A data frame or a CSV or TSV file for each run, or one for all.
 #'   They are paired with the runs by their names or file names (see
-#'   [neuroica-pairing]), and one table may hold many runs' events in rows with a
-#'   `subject`, `session` or `run`. `NULL` takes those that [find_runs()] found.
+#'   [neuroica-pairing]), and one table may hold many runs' events in rows with
+#'   a `subject`, `session` or `run`. `NULL` takes those that [find_runs()]
+#'   found.
 #' @param tr The repetition time in seconds, if not the study's.
 #' @param contrasts Weighted sums of the conditions, as texts such as
 #'   `"face - house"` or `c(faces = "face - (house + chair) / 2")`. A name that
 #'   could be read otherwise goes in backticks.
 #' @param derivative Add each condition's temporal derivative, which takes up
 #'   responses that are a second or so early or late?
-#' @param condition The name of the events' column that holds the conditions. `NA`
-#'   makes all events one condition.
+#' @param condition The name of the events' column that holds the conditions.
+#'   `NA` makes all events one condition.
 #' @param shift Seconds to add to every onset.
-#' @return For a series a `neuroica_task`, and for a study a `neuroica_task_maps`.
-#'   [neuroica-task-results] shows how to read and draw them.
+#' @return For a series a `neuroica_task`, and for a study a
+#'   `neuroica_task_maps`. [neuroica-task-results] shows how to read and draw
+#'   them.
 #' @export
 #' @examples
 #' lab <- lab_data()

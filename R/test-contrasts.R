@@ -47,8 +47,9 @@ term_weights <- function(tested, frame, columns, named = NULL, test = NULL) {
   stats::setNames(weights, ifelse(shared, paste0(tested, ": ", labels), labels))
 }
 
-# Levels x columns: the weights that give the fitted mean of each level of a main
-# effect, averaged over the other factors. A name that two factors have is left out.
+# Levels x columns: the weights that give the fitted mean of each level of a
+# main effect, averaged over the other factors. A name that two factors have is
+# left out.
 level_means <- function(frame, columns) {
   terms <- gsub("`", "", attr(columns, "term"))
   factors <- Filter(is.factor, frame[names(frame) %in% terms])

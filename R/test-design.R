@@ -226,8 +226,8 @@ require_full_rank <- function(columns) {
 
 # Some `method`s depend on the degrees of freedom by an amount that no formula
 # gives: guided ICA blends correlated networks more the fewer it has. So where
-# those differ along a tested term by over 5%, their inverse joins the model as a
-# nuisance.
+# those differ along a tested term by over 5%, their inverse joins the model as
+# a nuisance.
 with_freedom_covariate <- function(design, freedom, method) {
   freedom <- freedom[design$rows]
   model <- qr(design$matrix)
@@ -251,7 +251,8 @@ with_freedom_covariate <- function(design, freedom, method) {
   }
   inform_user(c(
     i = "The runs' degrees of freedom differ along {.val {uneven}}, and the
-         results of {method} depend on them. They were added to the model as a nuisance."
+         results of {method} depend on them. They were added to the model as a
+         nuisance."
   ))
   terms <- c(attr(design$matrix, "term"), "I(1/freedom)")
   design$matrix <- structure(columns, term = terms)

@@ -67,10 +67,12 @@
 #'
 #' @section Connections:
 #' By default each connection is tested on its own, by the maximum statistic.
-#' Effects that spread over connections that share regions are found more often
-#' by `method = "cluster"`, the network-based statistic (Zalesky et al. 2010), or
-#' by `"tfce"`, its threshold-free form with E = 0.4 and H = 3. Those show that a
-#' cluster holds an effect, and not that each of its connections does.
+#' `method = "cluster"` is the network-based statistic (Zalesky et al. 2010),
+#' and `"tfce"` its threshold-free form with E = 0.4 and H = 3. Those show that
+#' a cluster holds an effect, and not that each of its connections does. They
+#' are better at finding a subnetwork, unless subjects differ much in their
+#' overall level of correlation, as without global signal regression. Then test
+#' tangent vectors, or put each subject's mean in the model.
 #'
 #' @section Repeated measures, sites and families:
 #' Subjects that repeat are blocks. A term is tested within them, with an
@@ -114,12 +116,13 @@
 #'   `sub-01/con_0001.nii`.
 #' @param formula A one-sided formula, such as `~ age + group`. `~ 1` tests the
 #'   mean. For a task result it may use `condition`, and otherwise each
-#'   contrast or condition is tested on its own. Or FSL's design file: see below.
+#'   contrast or condition is tested on its own. Or FSL's design file: see
+#'   below.
 #' @param test Names of terms or of the model's columns, by default the last
 #'   term; `"mean"` is the intercept. Or contrasts of a factor's levels, such as
 #'   `"face - house"`. Or a named list of weights: a vector for t, or a matrix
-#'   with a row for each part of an F. Those are over the model's columns, or are
-#'   named after some columns or levels. A level stands for its fitted mean.
+#'   with a row for each part of an F. Those are over the model's columns, or
+#'   are named after some columns or levels. A level stands for its fitted mean.
 #' @param contrast For a result of [fit_task()], the conditions or contrasts to
 #'   test, by name or as new texts.
 #' @param data A data frame, or a CSV or TSV file. It adds to the study's
@@ -166,8 +169,8 @@
 #'
 #' Westfall PH, Young SS (1993). *Resampling-Based Multiple Testing*. Wiley.
 #'
-#' Zalesky A, Fornito A, Bullmore ET (2010). Network-based statistic: identifying
-#' differences in brain networks. *NeuroImage* 53, 1197-1207.
+#' Zalesky A, Fornito A, Bullmore ET (2010). Network-based statistic:
+#' identifying differences in brain networks. *NeuroImage* 53, 1197-1207.
 #' @export
 #' @examples
 #' study <- simulate_study(16, 60, k = 3, effect = 0.5, seed = 1)

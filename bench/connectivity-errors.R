@@ -60,8 +60,8 @@ random_labels <- function() {
 }
 
 # One group's values are raised among some regions, by a share of their standard
-# deviation. Children differ most in their mean correlation, which makes the null's
-# clusters large unless it is in the model.
+# deviation. Children differ most in their mean correlation, which makes the
+# null's clusters large unless it is in the model.
 planted_power <- function(edges, n_nodes, effect, formula) {
   pairs <- t(utils::combn(edges$k, 2))
   found <- studies(200, function() {

@@ -1,5 +1,5 @@
-# Region means, connectivity, its clusters and its states, beside nilearn, NumPy,
-# scikit-learn and MRtrix3.
+# Region means, connectivity, its clusters and its states, beside nilearn,
+# NumPy, scikit-learn and MRtrix3.
 
 setup <- get("setup")
 threads <- get("threads")

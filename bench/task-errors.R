@@ -36,7 +36,8 @@ noises <- list(
   `AR 0.6 + white` = \(n) {
     made$region_series(150, n, 0, 0.6) + made$region_series(150, n, 0)
   },
-  # By another program, with XCP-D's filter: Butterworth's of order 2, both ways.
+  # By another program, with XCP-D's filter: Butterworth's of order 2, both
+  # ways.
   `AR 0.4, filtered before` = function(n) {
     warped <- tan(pi * pmin(0:249, 250:1) / 250) / tan(pi * 0.16)
     spectra <- stats::mvfft(made$region_series(250, n, 0, 0.4)) / (1 + warped^4)
@@ -93,7 +94,8 @@ null_rates <- function() {
   }
 }
 
-# Resting children, whose series were band-passed by another program, have no task.
+# Resting children, whose series were band-passed by another program, have no
+# task.
 real_rates <- function() {
   series <- simulation$children()
   found <- simulation$studies(20, function() {

@@ -24,8 +24,8 @@ connectivity(
 \item a study of region series, which is the way to clean them and to give them
 participants: see \code{\link[=fmri_study]{fmri_study()}};
 \item a list of time by regions matrices, or the paths of
-\link[=neuroica-tables]{tables} or CIFTI \code{.ptseries.nii} files. Names are subject
-IDs. Regions are joined by name.
+\link[=neuroica-tables]{tables} or CIFTI \code{.ptseries.nii} files. Names are
+subject IDs. Regions are joined by name.
 }
 
 For the methods, a result of \code{connectivity()}.}
@@ -75,9 +75,9 @@ so that their values are on one scale.
 
 \section{Missing regions}{
 
-A run may lack a region: see \code{\link[=parcellate]{parcellate()}}. A correlation then comes from the
-subject's other runs, or is \code{NA}, and a test leaves that connection out. The
-other two methods use only the regions that every run has.
+A run may lack a region: see \code{\link[=parcellate]{parcellate()}}. A correlation then comes from
+the subject's other runs, or is \code{NA}, and a test leaves that connection out.
+The other two methods use only the regions that every run has.
 }
 
 \examples{

@@ -27,7 +27,8 @@ dynamic_connectivity(
 \code{dynamic_connectivity()}.}
 
 \item{what}{A row for each subject and one of its \code{"states"}, for each of its
-\code{"transitions"} \code{from} one state \code{to} another, or for each of its \code{"windows"}.}
+\code{"transitions"} \code{from} one state \code{to} another, or for each of its
+\code{"windows"}.}
 
 \item{...}{Not used.}
 
@@ -48,17 +49,18 @@ takes one from R's generator.}
 \value{
 A \code{neuroica_dynamics}. \code{tidy()} has each \code{subject} and \code{state}, with
 the share of its windows as \code{occupancy}, its number of \code{visits}, and their
-mean length in seconds as \code{dwell}. All three are 0 for a state that was never
-visited. A visit goes on across windows that were left out.
+mean length in seconds as \code{dwell}. All three are 0 for a state that was
+never visited. A visit goes on across windows that were left out.
 
-\code{glance()} has the \code{p} of the test of stationarity, and the \code{variance_ratio}
-of the runs to their surrogates. \code{as.matrix()} gives a state's mean Fisher z.
-\link[=neuroica-edge-plots]{plot()} draws the states and each run's sequence.
+\code{glance()} has the \code{p} of the test of stationarity, and the
+\code{variance_ratio} of the runs to their surrogates. \code{as.matrix()} gives a
+state's mean Fisher z. \link[=neuroica-edge-plots]{plot()} draws the states and
+each run's sequence.
 }
 \description{
 Slides a window along each run, and groups all the subjects' windows into
-states (Allen et al. 2014). Windows show such states in stationary series too,
-so the result begins with a test of whether connectivity changes at all.
+states (Allen et al. 2014). Windows show such states in stationary series
+too, so the result begins with a test of whether connectivity changes at all.
 }
 \section{Windows and states}{
 
@@ -69,13 +71,14 @@ A window should be longer than the slowest wave in the series, or not much
 shorter: filter them as \code{\link[=fmri_study]{fmri_study()}} can.
 
 The windows' Fisher z, to the nearest 0.02, are clustered by city-block
-distance. Ten random starts use each run's most variable windows, and the best
-is refined on all. Past \code{options(neuroica.window_bytes)}, by default 800 MB,
-evenly spaced windows stand for the rest in that step. States are numbered from the commonest.
+distance. Ten random starts use each run's most variable windows, and the
+best is refined on all. Past \code{options(neuroica.window_bytes)}, by default 800
+MB, evenly spaced windows stand for the rest in that step. States are
+numbered from the commonest.
 
 States also take up lasting differences between subjects, such as those that
-motion or the global signal make. Look at the sequences: a subject who stays in
-one state shows no dynamics.
+motion or the global signal make. Look at the sequences: a subject who stays
+in one state shows no dynamics.
 
 Given several numbers of \code{states}, it keeps the one with the best silhouette,
 and \code{plot(x, type = "choice")} shows them all.
@@ -85,10 +88,10 @@ and \code{plot(x, type = "choice")} shows them all.
 
 The statistic is the variance of each connection over a run's windows. Each
 run has surrogates that keep its cross-spectrum, by one random phase for all
-regions, and are censored and cleaned as it was. Surrogates of short, filtered
-or censored runs are not exact. So each variance is taken relative to what its
-series' own autocorrelation gives, and must exceed the surrogates' by over 2\%,
-or by 4\% in a run with gaps.
+regions, and are censored and cleaned as it was. Surrogates of short,
+filtered or censored runs are not exact. So each variance is taken relative
+to what its series' own autocorrelation gives, and must exceed the
+surrogates' by over 2\%, or by 4\% in a run with gaps.
 
 A small p says that the series are not stationary and Gaussian. Bursts of
 motion and changes of amplitude or arousal give one too, so it does not show
@@ -98,10 +101,10 @@ that the states are neural, or that they are distinct.
 \section{Testing groups}{
 
 \code{\link[=group_test]{group_test()}} tests every state's occupancy and dwell time as one family.
-Its \code{what} chooses \code{"occupancy"}, \code{"dwell"} or \code{"transitions"}, which are each
-pair of states' changes in a minute. All depend on the length and censoring of
-the runs, so the degrees of freedom join the model where they differ along a
-tested term.
+Its \code{what} chooses \code{"occupancy"}, \code{"dwell"} or \code{"transitions"}, which are
+each pair of states' changes in a minute. All depend on the length and
+censoring of the runs, so the degrees of freedom join the model where they
+differ along a tested term.
 }
 
 \examples{

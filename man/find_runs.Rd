@@ -21,8 +21,8 @@ the phase direction use \code{direction}.}
 A data frame for \code{\link[=fmri_study]{fmri_study()}}, with a row for each run: \code{path},
 \code{subject}, \code{session}, \code{task}, \code{run}, and the paths of its \code{confounds},
 \code{mask} and \code{sidecar}, or \code{NA}. For GIFTI pairs \code{path} is the left
-hemisphere, and a further column, \code{path_right}, the right one. If any run has
-\code{events}, that column gives them to \code{\link[=fit_task]{fit_task()}}.
+hemisphere, and a further column, \code{path_right}, the right one. If any run
+has \code{events}, that column gives them to \code{\link[=fit_task]{fit_task()}}.
 }
 \description{
 Lists the preprocessed runs of an fMRIPrep or BIDS derivatives folder, with
@@ -38,9 +38,9 @@ are ignored unless \code{desc} asks for them. XCP-D's concatenations are left ou
 where their runs are listed.
 
 A run gets only the confounds and the mask of its own scan, and else \code{NA}.
-Sidecars and events are inherited as BIDS specifies. Events are also looked for
-in the raw dataset: around a \code{derivatives} folder, in \code{sourcedata/raw}, or where
-\code{dataset_description.json} links to it.
+Sidecars and events are inherited as BIDS specifies. Events are also looked
+for in the raw dataset: around a \code{derivatives} folder, in \code{sourcedata/raw},
+or where \code{dataset_description.json} links to it.
 
 GIFTI runs are listed with \code{format = "gifti"}, or where no other run matches.
 A run's \code{hemi-L} and \code{hemi-R} files share a row, and one without the other is

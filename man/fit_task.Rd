@@ -20,8 +20,9 @@ anything else that \code{\link[=fmri_study]{fmri_study()}} takes.}
 
 \item{events}{A data frame or a CSV or TSV file for each run, or one for all.
 They are paired with the runs by their names or file names (see
-\link{neuroica-pairing}), and one table may hold many runs' events in rows with a
-\code{subject}, \code{session} or \code{run}. \code{NULL} takes those that \code{\link[=find_runs]{find_runs()}} found.}
+\link{neuroica-pairing}), and one table may hold many runs' events in rows with
+a \code{subject}, \code{session} or \code{run}. \code{NULL} takes those that \code{\link[=find_runs]{find_runs()}}
+found.}
 
 \item{tr}{The repetition time in seconds, if not the study's.}
 
@@ -32,19 +33,20 @@ could be read otherwise goes in backticks.}
 \item{derivative}{Add each condition's temporal derivative, which takes up
 responses that are a second or so early or late?}
 
-\item{condition}{The name of the events' column that holds the conditions. \code{NA}
-makes all events one condition.}
+\item{condition}{The name of the events' column that holds the conditions.
+\code{NA} makes all events one condition.}
 
 \item{shift}{Seconds to add to every onset.}
 }
 \value{
-For a series a \code{neuroica_task}, and for a study a \code{neuroica_task_maps}.
-\link{neuroica-task-results} shows how to read and draw them.
+For a series a \code{neuroica_task}, and for a study a
+\code{neuroica_task_maps}. \link{neuroica-task-results} shows how to read and draw
+them.
 }
 \description{
-Regresses each run on its events, convolved with a haemodynamic response. For a
-series it fits each network's or region's time course. For a study it fits the
-same model to every voxel or vertex.
+Regresses each run on its events, convolved with a haemodynamic response. For
+a series it fits each network's or region's time course. For a study it fits
+the same model to every voxel or vertex.
 }
 \section{Events}{
 
@@ -54,8 +56,8 @@ serves, and with no such column all events are one condition. A \code{modulation
 column multiplies each event's response.
 
 A row whose condition, onset or modulation is \code{n/a} is left out, unless its
-whole condition has no modulation. A duration of \code{n/a} is 0. A row that repeats
-another counts once.
+whole condition has no modulation. A duration of \code{n/a} is 0. A row that
+repeats another counts once.
 
 The file's first volume, even if it was dropped, is at the \code{StartTime} of its
 sidecar, else at its header's \code{toffset} or \code{SeriesStart}, and else at 0 s.
@@ -71,33 +73,35 @@ each second. So an estimate is the peak that a brief event, or one second of
 stimulation, evokes. The regressors are cleaned as the data were. No drift is
 added, so give \code{\link[=fmri_study]{fmri_study()}} a \code{high_pass}.
 
-The fit is by generalised least squares with first-order autoregressive noise.
-Its coefficient is found for each run and series by restricted maximum
-likelihood, to the nearest 0.05. Voxels and vertices pool that likelihood with
-their neighbours, by a Gaussian of 8 mm FWHM. A subject's runs are averaged
-within session, with weights by how much of each condition they hold. The
-degrees of freedom are Satterthwaite's, and allow for the coefficient's error.
+The fit is by generalised least squares with first-order autoregressive
+noise. Its coefficient is found for each run and series by restricted maximum
+likelihood, to the nearest 0.05. Voxels and vertices pool that likelihood
+with their neighbours, by a Gaussian of 8 mm FWHM, or of 3 voxels if that is
+less. A subject's runs are averaged within session, with weights by how much
+of each condition they hold. The degrees of freedom are Satterthwaite's, and
+allow for the coefficient's error.
 
-If a run's residuals lack the highest frequencies, another program filtered it,
-and those frequencies are left out of the model. Otherwise a subject's t and p
-rest on that model of the noise, and are somewhat too bold for blocks where slow
-noise lies under white noise. \code{\link[=group_test]{group_test()}} uses only the estimates, and does
-not depend on it.
+If a run's residuals lack the highest frequencies, another program filtered
+it, and those frequencies are left out of the model. Otherwise a subject's t
+and p rest on that model of the noise, and are somewhat too bold for blocks
+where slow noise lies under white noise. \code{\link[=group_test]{group_test()}} uses only the
+estimates, and does not depend on it.
 }
 
 \section{The check of timing}{
 
-Onsets are often off by the dummy volumes, or already allow for the response's
-delay, and either can turn a response's sign. So the events are tried up to 12 s
-earlier and later, in all the runs together. There is a warning if a shift of
-over 2 s fits clearly better. Nothing is shifted unless you give \code{shift}.
+Onsets are often off by the dummy volumes, or already allow for the
+response's delay, and either can turn a response's sign. So the events are
+tried up to 12 s earlier and later, in all the runs together. There is a
+warning if a shift of over 2 s fits clearly better. Nothing is shifted unless
+you give \code{shift}.
 }
 
 \section{Testing groups}{
 
-\code{\link[=group_test]{group_test()}} tests each of the \code{contrasts}, or without any each condition. Its
-\code{contrast} chooses among those, or is a new one. With \code{condition} in its formula
-the conditions are repeated measures, as in
+\code{\link[=group_test]{group_test()}} tests each of the \code{contrasts}, or without any each condition.
+Its \code{contrast} chooses among those, or is a new one. With \code{condition} in its
+formula the conditions are repeated measures, as in
 \code{group_test(fit, ~ group * condition)}. If the participants have a column of
 that name it is theirs, and the task's conditions are \code{trial_type}.
 }

@@ -42,13 +42,14 @@ IDs are the names or row names, or come from paths such as
 
 \item{formula}{A one-sided formula, such as \code{~ age + group}. \code{~ 1} tests the
 mean. For a task result it may use \code{condition}, and otherwise each
-contrast or condition is tested on its own. Or FSL's design file: see below.}
+contrast or condition is tested on its own. Or FSL's design file: see
+below.}
 
 \item{test}{Names of terms or of the model's columns, by default the last
 term; \code{"mean"} is the intercept. Or contrasts of a factor's levels, such as
 \code{"face - house"}. Or a named list of weights: a vector for t, or a matrix
-with a row for each part of an F. Those are over the model's columns, or are
-named after some columns or levels. A level stands for its fitted mean.}
+with a row for each part of an F. Those are over the model's columns, or
+are named after some columns or levels. A level stands for its fitted mean.}
 
 \item{data}{A data frame, or a CSV or TSV file. It adds to the study's
 participants, and is joined by ID: see \link{neuroica-pairing}.}
@@ -190,10 +191,12 @@ is added to the model, and a term that cannot be told from them is refused.
 \section{Connections}{
 
 By default each connection is tested on its own, by the maximum statistic.
-Effects that spread over connections that share regions are found more often
-by \code{method = "cluster"}, the network-based statistic (Zalesky et al. 2010), or
-by \code{"tfce"}, its threshold-free form with E = 0.4 and H = 3. Those show that a
-cluster holds an effect, and not that each of its connections does.
+\code{method = "cluster"} is the network-based statistic (Zalesky et al. 2010),
+and \code{"tfce"} its threshold-free form with E = 0.4 and H = 3. Those show that
+a cluster holds an effect, and not that each of its connections does. They
+are better at finding a subnetwork, unless subjects differ much in their
+overall level of correlation, as without global signal regression. Then test
+tangent vectors, or put each subject's mean in the model.
 }
 
 \section{Repeated measures, sites and families}{
@@ -248,6 +251,6 @@ Smith SM, Nichols TE (2009). Threshold-free cluster enhancement.
 
 Westfall PH, Young SS (1993). \emph{Resampling-Based Multiple Testing}. Wiley.
 
-Zalesky A, Fornito A, Bullmore ET (2010). Network-based statistic: identifying
-differences in brain networks. \emph{NeuroImage} 53, 1197-1207.
+Zalesky A, Fornito A, Bullmore ET (2010). Network-based statistic:
+identifying differences in brain networks. \emph{NeuroImage} 53, 1197-1207.
 }

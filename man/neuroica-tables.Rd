@@ -23,15 +23,15 @@ regard to case or locale.
 \section{Region series}{
 
 A \code{.tsv}, \code{.csv}, \code{.txt} or \verb{.1D} file has a row for each volume and a column
-for each region. The regions' names or labels are in a header, as XCP-D writes
-it, or in a comment, as C-PAC does. Without one they are numbered. All runs
-must have the same regions, in any order. A first column that numbers or times
-the rows is dropped. A column that is constant or wholly \code{n/a} is missing for
-that run, and any other gap is an error.
+for each region. The regions' names or labels are in a header, as XCP-D
+writes it, or in a comment, as C-PAC does. Without one they are numbered. All
+runs must have the same regions, in any order. A first column that numbers or
+times the rows is dropped. A column that is constant or wholly \code{n/a} is
+missing for that run, and any other gap is an error.
 
 Regions in rows are refused where their names, their means or the runs'
-lengths show it. XCP-D's series take their repetition time and censored volumes
-from the files beside them.
+lengths show it. XCP-D's series take their repetition time and censored
+volumes from the files beside them.
 }
 
 \section{Confounds}{

@@ -92,17 +92,18 @@ standard deviation.}
 }
 \value{
 \code{tidy()} has a row for each \code{subject} and \code{condition}, with the
-participants' columns. Contrasts follow the conditions, and are also named in
-\code{contrast}. Values are \code{NA} for a condition that a subject never had.
+participants' columns. Contrasts follow the conditions, and are also named
+in \code{contrast}. Values are \code{NA} for a condition that a subject never had.
 
-For a series it has those rows for each \code{component}, with the \code{estimate}, its
-\code{std.error}, t as \code{statistic}, \code{df} and the uncorrected \code{p.value}. \code{r.squared}
-is the share of the cleaned time course that the whole task explains. For a
-study it has the values and the place of each map's strongest voxel.
+For a series it has those rows for each \code{component}, with the \code{estimate},
+its \code{std.error}, t as \code{statistic}, \code{df} and the uncorrected \code{p.value}.
+\code{r.squared} is the share of the cleaned time course that the whole task
+explains. For a study it has the values and the place of each map's
+strongest voxel.
 
 \code{spatial_maps()} has a row for each contrast of one subject, or for each
-subject. \code{glance()} has the \code{shift} of the events that fits best, in seconds,
-or \code{NA} if no response is clear.
+subject. \code{glance()} has the \code{shift} of the events that fits best, in
+seconds, or \code{NA} if no response is clear.
 }
 \description{
 The tables, maps and figures of a result of \code{\link[=fit_task]{fit_task()}}.
@@ -117,12 +118,13 @@ The tables, maps and figures of a result of \code{\link[=fit_task]{fit_task()}}.
 }
 
 
-\code{\link[=write_maps]{write_maps()}} takes the arguments of \code{spatial_maps()}, or a folder, which gets
-each subject's estimate and t for each contrast.
+\code{\link[=write_maps]{write_maps()}} takes the arguments of \code{spatial_maps()}, or a folder, which
+gets each subject's estimate and t for each contrast.
 }
 \examples{
 lab <- lab_data()
-events <- data.frame(onset = seq(20, 380, 40), duration = 0, trial_type = 1:2)
+onsets <- seq(20, 380, by = 40)
+events <- data.frame(onset = onsets, duration = 0, trial_type = 1:2)
 task <- fit_task(dual_regression(lab$run, lab$maps), events, tr = 2)
 glance(task)
 plot(task, type = "model")

@@ -34,17 +34,17 @@ study's cleaning. The result goes to \code{\link[=connectivity]{connectivity()}}
 }
 \details{
 Runs are read one block at a time, so there may be more regions than volumes,
-and any number of runs. Each run uses all the voxels that vary in it, whatever
-the other runs cover. The means keep their baseline, in the units of
+and any number of runs. Each run uses all the voxels that vary in it,
+whatever the other runs cover. The means keep their baseline, in the units of
 \code{as.matrix(study)}. For a file's own units make the study with
 \code{rescale = FALSE}.
 }
 \section{Missing regions}{
 
-A region is missing for a run that has less than \code{coverage} of its voxels, not
-counting those outside a \code{mask} that the study was given. Its series is then
-\code{NA}, and a message names it. So is a table's column that is constant or \code{n/a}.
-Labels that lie wholly outside the data are left out.
+A region is missing for a run that has less than \code{coverage} of its voxels,
+not counting those outside a \code{mask} that the study was given. Its series is
+then \code{NA}, and a message names it. So is a table's column that is constant or
+\code{n/a}. Labels that lie wholly outside the data are left out.
 }
 
 \section{Networks}{

@@ -1,4 +1,5 @@
-# Each condition's estimate in a run that answers events_at(0) with these heights.
+# Each condition's estimate in a run that answers events_at(0) with these
+# heights.
 estimates_of <- function(events, heights = 1, ...) {
   response <- sapply(events_at(0)$onset, plain_regressor, 2, 2 * 0:79) %*%
     rep_len(heights, 6)
@@ -6,10 +7,8 @@ estimates_of <- function(events, heights = 1, ...) {
   if (is.data.frame(events)) {
     events <- write_tsv(events, scratch_path("events.tsv"))
   }
-  table <- subset(
-    tidy(fit_task(parcellate(run), events, tr = 2, ...)),
-    component == 1
-  )
+  table <- tidy(fit_task(parcellate(run), events, tr = 2, ...))
+  table <- table[table$component == 1, ]
   stats::setNames(round(table$estimate, 2), table$condition)
 }
 
@@ -138,7 +137,8 @@ test_that("find_runs() finds events by inheritance and in the raw dataset", {
   expect_all_one(first_estimates(runs, NULL))
   expect_all_one(first_estimates(runs, runs$events))
 
-  # The derivatives leave the raw dataset, and a saved study moves with its project.
+  # The derivatives leave the raw dataset, and a saved study moves with its
+  # project.
   subjects <- dual_regression(fmri_study(runs, rescale = FALSE), task_maps)
   file.rename(project, moved <- tempfile())
   expect_all_one(withr::with_dir(moved, fit_task(subjects))$estimates[, 1, ])
@@ -155,4 +155,11 @@ test_that("find_runs() finds events by inheritance and in the raw dataset", {
   # Sub-2's file is now that of a scan of its own.
   file.create(file.path(moved, "sub-2", "func", "sub-2_task-go_bold.nii"))
   expect_identical(which(is.na(find_runs(folder)$events)), 3L)
+})
+
+test_that("a run with no events adds nothing to its subject", {
+  set.seed(2)
+  runs <- list(a = task_run(events_at(0)), a = task_run(events_at(3)))
+  events <- list(events_at(0), events_at(0)[0, ])
+  expect_all_one(first_estimates(runs, events, tr = 2))
 })

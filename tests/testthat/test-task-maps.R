@@ -82,6 +82,10 @@ test_that("contrast maps go into tests, files and reports", {
     nrow(statistics(fit, ~1, contrast = c("face", "face + house"))),
     2L
   )
+  expect_identical(
+    statistics(fit, ~1, components = "face - house"),
+    statistics(fit, ~1)
+  )
   expect_draws(result)
   expect_match(
     report_text(result),
@@ -146,7 +150,7 @@ test_that("on surfaces the autocorrelation is pooled along the mesh", {
   expect_draws(pooled)
 })
 
-test_that("Haxby's events are early, and once shifted its house area is clear", {
+test_that("Haxby's events are early, and hide its house area", {
   runs <- shared_data("haxby", "run*_1slice.nii.gz")
   study <- fmri_study(stats::setNames(runs, rep("a", 12)), high_pass = 0.005)
   events <- shared_data("haxby", "run*_events.tsv")
