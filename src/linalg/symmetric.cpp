@@ -145,7 +145,8 @@ template <typename T>
 void SymmetricAlgebra<T>::sum_chebyshev(std::vector<double> coefficients,
                                         Matrix& x) {
   const size_t n = x.n_rows;
-  const auto m = static_cast<size_t>(std::sqrt(coefficients.size()) + 0.5);
+  const auto m =
+      static_cast<size_t>(std::lround(std::sqrt(coefficients.size())));
   const size_t n_groups = ceil_div(coefficients.size(), m);
   coefficients.resize(m * n_groups);
   // T_(jm+i) = 2 T_i T_jm - T_(jm-i)

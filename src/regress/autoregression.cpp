@@ -52,7 +52,9 @@ WeightedBasis::WeightedBasis(SymmetricAlgebra<double>& algebra,
   if (!algebra.invert_factor(factor))
     throw InputError("A task's design is not of full rank.");
   analysis = algebra.multiplier().times(view(factor), view(weighted).t());
-  penalty = noise.log_determinant - 2 * arma::accu(arma::log(factor.diag()));
+  penalty = noise.log_determinant;
+  for (size_t i = 0; i < factor.n_rows; ++i)
+    penalty -= 2 * std::log(factor.at(i, i));
 }
 
 }  // namespace neuroica

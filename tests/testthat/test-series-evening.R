@@ -1,6 +1,6 @@
 # What is handed to a test, for groups that differ only in cleaning.
 
-handed <- function(x, what = "maps") test_input(x, what, NULL, NULL, ~1)$read(1)
+handed <- function(x, what = "maps") test_input(x, what, NULL, NULL)$read(1)
 
 test_that("amplitudes and normalised maps count degrees of freedom", {
   set.seed(1)

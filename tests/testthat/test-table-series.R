@@ -30,7 +30,7 @@ test_that("tables give the same series however they were saved", {
       col.names = NA
     ),
     write_series(x, "a.CSV", ";", dec = ",", eol = "\r\n"),
-    write_series(rbind(x, NA, NA), "a.csv", ",", na = ""),
+    write_series(rbind(x, NA, NA), name = "a.csv", sep = ",", na = ""),
     write_series(cbind(time = 2.5 * 0:29, x)),
     with_first_line(cbind(0:29, x), ",roi1,roi2,roi3,roi4", "a.csv", ","),
     with_first_line(x, "# roi1 roi2 roi3 roi4", "a.txt", " "),
