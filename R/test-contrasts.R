@@ -43,6 +43,9 @@ term_weights <- function(tested, frame, columns, named = NULL, test = NULL) {
     list(frame)
   ))
   labels[!is_own] <- contrast_labels(test)[match(tested[!is_own], test)]
+  # A level alone must not pass for its difference from the first.
+  is_level <- !is_own & labels == tested & tested %in% rownames(means)
+  labels[is_level] <- paste("mean of", labels[is_level])
   shared <- labels %in% labels[duplicated(labels)]
   stats::setNames(weights, ifelse(shared, paste0(tested, ": ", labels), labels))
 }

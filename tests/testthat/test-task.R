@@ -398,6 +398,15 @@ test_that("group_test() takes the same names, and any factor's levels", {
     age = rnorm(12)
   )
   y <- normals(12, 1)
+  expect_identical(
+    group_test(
+      y,
+      ~site,
+      c("y", "y - x", more = "z - x"),
+      data
+    )$contrasts$contrast,
+    c("mean of y", "y - x", "more")
+  )
   b <- coef(lm(y ~ 0 + site + sex + scale(age), data))
   for (formula in c(
     ~ site + sex + age,
