@@ -140,8 +140,8 @@ subject_designs <- function(model, x, runs, labels, is_voxelwise) {
 }
 
 # Fits each unit, and gives what `keep(fit)` makes of it. A fit has the matrices
-# of src/r_task.cpp, and `data(run)` is a run as study_data() gives it.
-fit_units <- function(model, x, data, keep, kernel = NULL) {
+# of src/r_task.cpp, and `read(run)` is a run as study_data() gives it.
+fit_units <- function(model, x, read, keep, kernel = NULL) {
   units <- unname(split(seq_len(nrow(x$runs)), subject_units(x$runs)$of_run))
   labels <- run_names(x$runs)
   # Units share the making of a mesh's kernel, and their fits take about 10 MB
@@ -160,7 +160,7 @@ fit_units <- function(model, x, data, keep, kernel = NULL) {
       )
       subjects <- Map(
         \(own, runs) {
-          Map(\(design, run) c(design, list(data = data(run))), own, runs)
+          Map(\(design, run) c(design, list(data = read(run))), own, runs)
         },
         designs,
         chunks[[i]]
