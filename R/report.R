@@ -18,6 +18,8 @@
 #' @param path The file, which ends in `.html`. Missing folders are made.
 #' @param title The page's title.
 #' @param template The path of an R Markdown file, in place of the package's.
+#' @param networks The fit that `x` was made from. A test holds only the
+#'   networks that it tested, and with the fit its report shows the noise too.
 #' @inheritParams autoplot
 #' @inheritParams write_maps
 #' @return The path, invisibly.
@@ -31,9 +33,11 @@ write_report <- function(
   title = NULL,
   anatomy = NULL,
   template = NULL,
-  overwrite = FALSE
+  overwrite = FALSE,
+  networks = NULL
 ) {
   x <- check_result(x, "neuroica", "x", "a study or a result")
+  networks <- if (!is.null(networks)) check_own_networks(networks, x)
   local_plain_numbers()
   path <- check_path(path, "path")
   if (!has_suffix(path, "\\.html?$")) {
@@ -68,6 +72,18 @@ write_report <- function(
     write_text(unlist(page), draft, path)
   }
   write_files(path, write, overwrite)
+}
+
+# A result's history has the sample, the settings and the labels of its fit.
+check_own_networks <- function(networks, x) {
+  fit <- check_result(networks, "neuroica_fit", "networks", "an ICA or a PCA")
+  if (!identical(history_of(x)$networks, as_step(fit)$networks)) {
+    abort_input(
+      "{.arg networks} is not the fit that {.arg x} was made from, or has been
+       labelled since."
+    )
+  }
+  fit
 }
 
 render_page <- function(source, objects) {
