@@ -77,6 +77,10 @@ cpp_rasterise <- function(points, faces, values, height, width) {
     .Call(`_neuroica_cpp_rasterise`, points, faces, values, height, width)
 }
 
+cpp_pack <- function(numbers, width) {
+    .Call(`_neuroica_cpp_pack`, numbers, width)
+}
+
 cpp_instruction_sets <- function() {
     .Call(`_neuroica_cpp_instruction_sets`)
 }

@@ -11,12 +11,15 @@
 #' `components` ask for it. So mark noise, and do not drop it with `[`.
 #'
 #' @section Label files:
+#' Give a file's path as `names` or as `noise`. The page of [write_report()]
+#' saves `labels.json`, with each component's name and verdict. That file also
+#' has where each map peaks, so one of another fit is refused.
+#'
 #' [write_fsl()] writes a folder that FSLeyes opens, with the verdicts in
-#' `labels.txt`. Correct them there, save them, and give the file's path as
-#' `names` or as `noise`. It may be in FIX's and FSLeyes' format, with a line
+#' `labels.txt`. Correct them there, and save them. Such a file may be in FIX's and FSLeyes' format, with a line
 #' for each component, or be one line with the numbers of the noise, as
 #' ICA-AROMA writes. A kept component's labels other than `Signal` and `Unknown`
-#' are its name. Label files count the components of a whole fit, so label first
+#' are its name. These files count the components of a whole fit, so label first
 #' and select afterwards.
 #'
 #' @param fit,x A result of [fit_ica()], [group_ica()] or [fit_pca()], or

@@ -99,10 +99,7 @@ as.matrix.neuroica_connectivity <- function(
 ) {
   check_no_dots(...)
   x <- current(x)
-  units <- in_session(x$subjects, session)
-  if (!is.null(subject)) {
-    units <- find_subject(x$subjects, units, subject)
-  }
+  units <- chosen_units(x, subject, session)
   edge_matrix(mean_edges(x, units), x$k, component_names(x))
 }
 

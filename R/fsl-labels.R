@@ -50,8 +50,12 @@ label_lines <- function(fit) {
 }
 
 with_labels_file <- function(annotations, path, fit) {
+  lines <- as_text(read_lines(path))
+  if (isTRUE(startsWith(lines[1], "{"))) {
+    return(with_report_labels(annotations, lines, path, fit))
+  }
   require_whole_fit(fit)
-  file <- read_verdicts(path, fit$k)
+  file <- read_verdicts(lines, path, fit$k)
   source <- paste("in", basename(path))
   annotations <- with_verdicts(
     annotations,
@@ -69,8 +73,7 @@ with_labels_file <- function(annotations, path, fit) {
 }
 
 # For each of `k` components, whether it `is_noise`, and any `label` of its own.
-read_verdicts <- function(path, k) {
-  lines <- as_text(read_lines(path))
+read_verdicts <- function(lines, path, k) {
   if (length(lines) == 0) {
     abort_file(
       path,

@@ -25,11 +25,15 @@ autoplot.neuroica_fit <- function(
   }
   if (type == "overview") {
     look <- map_look(object, view, anatomy, slices)
-    return(as_ggplot(plot_overview(object, look, component, threshold)))
+    rows <- chosen_components(object, component, "component")
+    overlays <- fit_overlays(object, rows, look, threshold)
+    return(as_ggplot(plot_overview(object, rows, overlays, look)))
   }
   rows <- drawn_components(object, component)
   maps <- function() {
-    fit_maps(object, rows, map_look(object, view, anatomy, slices), threshold)
+    look <- map_look(object, view, anatomy, slices)
+    titles <- fit_titles(object, length(rows) == 1)[rows]
+    plot_overlays(fit_overlays(object, rows, look, threshold), look, titles)
   }
   plot_components(object, type, rows, maps, run)
 }
@@ -86,34 +90,33 @@ fit_titles <- function(fit, in_full) {
   )
 }
 
-# All components: the named networks, the other ones, and then the artefacts.
-plot_overview <- function(fit, look, component = NULL, threshold = NULL) {
-  rows <- chosen_components(fit, component, "component")
+# The components at these `rows`, of which the `overlays` are: the named
+# networks, the other ones, and then the artefacts.
+plot_overview <- function(fit, rows, overlays, look) {
   table <- tidy(fit)
-  is_nameless <- is.na(table$name) & !table$is_noise
-  rows <- rows[order(table$is_noise[rows], is_nameless[rows])]
+  is_noise <- table$is_noise %||% logical(fit$k)
+  is_nameless <- is.na(table$name %||% rep(NA, fit$k)) & !is_noise
+  sorted <- order(is_noise[rows], is_nameless[rows])
   details <- ifelse(
-    table$is_noise,
+    is_noise,
     sub(";.*", "", table$reason),
     if (anyNA(table$variance)) "" else format_percent(table$variance)
   )
   titles <- paste0(component_titles(fit), "\n", details)
-  fit_maps(fit, rows, look, threshold, titles[rows])
+  plot_overlays(overlays, look, titles[rows[sorted]], sorted)
 }
 
-fit_maps <- function(
-  fit,
-  rows,
-  look,
-  threshold = NULL,
-  titles = fit_titles(fit, length(rows) == 1)[rows]
-) {
-  force(titles)
+fit_overlays <- function(fit, rows, look, threshold = NULL) {
   fit$maps <- fit$maps[rows, , drop = FALSE]
   fit$error_factors <- fit$error_factors[rows]
   z <- if (has_drawn_z(fit)) z_maps(fit)
-  maps <- with_unused(z %||% fit$maps, fit$space)
-  plot_networks(maps, !is.null(z), look, titles, threshold)
+  maps <- move_maps(
+    with_unused(z %||% fit$maps, fit$space),
+    fit$space,
+    look$space,
+    "`networks`"
+  )
+  network_overlays(finite_or_zero(maps), !is.null(z), look, threshold)
 }
 
 # Every figure of an ICA's component shows its z map, except that mixed
@@ -121,29 +124,6 @@ fit_maps <- function(
 has_drawn_z <- function(fit) {
   length(fit[["noise"]]) > 0 &&
     (has_geometry(fit$space$grid) || fit$options$domain == "spatial")
-}
-
-# Components' maps, drawn alike whichever result holds them.
-plot_networks <- function(maps, are_z, look, titles, threshold = NULL) {
-  by_mixture <- are_z &&
-    is.null(threshold) &&
-    !is.null(look$frame) &&
-    min(rowSums(maps != 0)) >= least_mixed
-  if (!by_mixture) {
-    legend <- if (are_z) "z" else "Weight"
-    return(plot_strong_voxels(maps, look, titles, legend, threshold))
-  }
-  caption <- "Shown where a mixture model finds activity more likely than not."
-  maps <- threshold_maps(maps)
-  titles <- paste0(
-    titles,
-    ifelse(
-      rowSums(maps != 0) == 0,
-      paste(", no", place_noun(look$space$grid), "passes"),
-      ""
-    )
-  )
-  plot_maps(maps, look, titles, "z", caption)
 }
 
 # `maps()` gives the figure of the components' maps.

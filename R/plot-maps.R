@@ -63,30 +63,32 @@ check_slices <- function(slices) {
   )
 }
 
-# `maps` are 0 where the background is to show. `legend` names their values.
-plot_maps <- function(maps, look, titles, legend, caption = NULL) {
+# A cell for each of these `rows` of the overlays, under its title.
+plot_overlays <- function(overlays, look, titles, rows = seq_along(titles)) {
   if (is.null(look$frame)) {
-    return(plot_profiles(maps, look$space, titles, legend))
+    maps <- t(overlays$values[, rows, drop = FALSE])
+    return(plot_profiles(maps, look$space, titles, overlays$legend))
   }
-  ends <- c(min(maps), max(maps))
-  maps <- lapply(seq_len(nrow(maps)), \(i) maps[i, ])
-  sizes <- vapply(maps, \(map) max(-min(map), map), 0)
-  # One strong map must not darken all the others.
-  limit <- if (any(sizes > 0)) stats::median(sizes[sizes > 0]) else 1
-  if (max(sizes) > limit) {
-    caption <- c(caption, sprintf("Colours stop at a size of %.3g.", limit))
+  maps <- lapply(rows, \(i) overlays$values[, i] * overlays$shown[, i])
+  ends <- vapply(maps, range, numeric(2))
+  is_empty <- colSums(ends != 0) == 0
+  if (isTRUE(overlays$is_mixture)) {
+    nothing <- paste(", no", place_noun(look$space$grid), "passes")
+    titles <- paste0(titles, ifelse(is_empty, nothing, ""))
   }
-  paint <- function(i, columns) {
-    # Most pixels show the background.
-    shown <- which(maps[[i]][columns] != 0)
-    list(new_coat(shown, colour_of(maps[[i]][columns[shown]], limit)))
-  }
-  peaks <- vapply(maps, peak_column, 0L, look$frame)
-  picture <- draw_picture(look$space$grid, look, peaks, titles, paint, caption)
-  if (any(sizes > 0)) {
-    signs <- c(ends[1] < 0, ends[2] > 0)
-    picture$scale <- new_scale(legend, c(-limit, limit) * signs, \(values) {
-      colour_of(values, limit)
+  painters <- lapply(rows, overlay_painter, overlays)
+  picture <- draw_picture(
+    look$space$grid,
+    look,
+    vapply(maps, peak_column, 0L, look$frame),
+    titles,
+    \(i, columns) painters[[i]](columns),
+    overlays$caption
+  )
+  if (!all(is_empty)) {
+    limits <- c(-1, 1) * overlays$limit * c(min(ends) < 0, max(ends) > 0)
+    picture$scale <- new_scale(overlays$legend, limits, \(values) {
+      colour_of(values, overlays$limit)
     })
   }
   picture
@@ -105,21 +107,4 @@ central_column <- function(frame) {
   }
   index <- frame$index[, frame$order, drop = FALSE]
   frame$order[which.min(round(colSums((index - rowMeans(index))^2), 6))]
-}
-
-# Maps of no known distribution, with their weak voxels hidden.
-plot_strong_voxels <- function(maps, look, titles, legend, threshold) {
-  if (is.null(look$frame)) {
-    return(plot_maps(maps, look, titles, legend))
-  }
-  maps <- finite_or_zero(maps)
-  if (is.null(threshold)) {
-    cuts <- 2 *
-      finite_or_zero(column_sds(t(keep_columns(maps, look$space$used))))
-    caption <- "Shown beyond twice the map's standard deviation."
-  } else {
-    cuts <- check_number(threshold, "threshold")
-    caption <- sprintf("Shown from a size of %g.", cuts)
-  }
-  plot_maps(maps * (abs(maps) >= cuts), look, titles, legend, caption)
 }

@@ -21,9 +21,7 @@ autoplot.neuroica_dual <- function(
   if (type == "amplitude") {
     return(plot_subject_values(x, rows, "amplitude", "Amplitude", by))
   }
-  unit <- if (!is.null(subject)) {
-    find_subject(x$subjects, in_session(x$subjects, session), subject)
-  }
+  unit <- if (!is.null(subject)) chosen_units(x, subject, session)
   maps <- function() {
     dual_maps(x, rows, map_look(x, view, anatomy, slices), threshold, unit)
   }
@@ -35,22 +33,22 @@ autoplot.neuroica_dual <- function(
 dual_maps <- function(x, rows, look, threshold = NULL, unit = NULL) {
   titles <- component_titles(x)[rows]
   if (is.null(unit)) {
-    return(plot_held_networks(x, rows, look, titles, threshold))
+    return(plot_overlays(held_overlays(x, rows, look, threshold), look, titles))
   }
   maps <- with_unused(subject_maps(x, unit)[rows, , drop = FALSE], x$space)
   titles <- paste(titles, "in", row_labels(x$subjects)[unit])
-  plot_strong_voxels(maps, look, titles, "Weight", threshold)
+  plot_overlays(strong_overlays(maps, look, "Weight", threshold), look, titles)
 }
 
 # The networks that a dual regression or a test was made from.
-plot_held_networks <- function(x, rows, look, titles, threshold = NULL) {
+held_overlays <- function(x, rows, look, threshold = NULL) {
   maps <- x$networks[rows, , drop = FALSE]
   scales <- x$z_scales
   if (!is.null(scales)) {
     own <- x[["positions"]][rows] %||% rows
     maps <- finite_or_zero(maps / outer(scales$components[own], scales$voxels))
   }
-  plot_networks(maps, !is.null(scales), look, titles, threshold)
+  network_overlays(maps, !is.null(scales), look, threshold)
 }
 
 first_grouping <- function(participants) {

@@ -111,8 +111,9 @@ view_sides <- function(surface, direction) {
 # Views ----------------------------------------------------------------------
 
 # A view has matrices of the maps' `columns` at its pixels, their `light`, their
-# `closeness` to the viewer, and the `background`'s colours, both bare and
-# `lit`. `places` are the vertices' columns, rows and closeness, in pixels.
+# `closeness` to the viewer, and the background's `shades` and colours, both
+# bare (`background`) and `lit`. `places` are the vertices' columns, rows and
+# closeness, in pixels.
 surface_view <- function(surface, direction, pixel) {
   rlang::env_cache(
     surface$views,
@@ -141,6 +142,7 @@ render_view <- function(surface, direction, pixel) {
     columns = at_pixels(surface$columns[vertices]),
     light = at_pixels(raster$values[, 1]),
     closeness = at_pixels(raster$values[, 3]),
+    shades = at_pixels(shades),
     background = at_pixels(grey_of(shades)),
     places = places
   )

@@ -117,36 +117,29 @@ autoplot.neuroica_task_maps <- function(
   if (check_choice(type, c("maps", "timing"), "type") == "timing") {
     return(plot_timing(x))
   }
-  units <- in_session(x$subjects, session)
-  if (!is.null(subject)) {
-    units <- find_subject(x$subjects, units, subject)
-  }
   look <- map_look(x, view, anatomy, slices)
-  as_ggplot(plot_task_maps(
+  shown <- task_overlays(
     x,
-    estimate_places(x, contrast),
-    units,
+    utils::head(estimate_places(x, contrast), 30),
+    chosen_units(x, subject, session),
     look,
     threshold
-  ))
+  )
+  as_ggplot(plot_overlays(shown$overlays, look, shown$titles))
 }
 
-# A lone unit's t, from an uncorrected p of 0.001, or else the mean estimate.
-plot_task_maps <- function(x, estimates, units, look, threshold = NULL) {
-  units <- units %||% seq_len(nrow(x$subjects))
-  estimates <- utils::head(estimates, 30)
+# The `overlays` and `titles` of a lone unit's t, from an uncorrected p of
+# 0.001, or else of the mean estimate.
+task_overlays <- function(x, estimates, units, look, threshold = NULL) {
   titles <- x$components[estimates]
   if (length(units) > 1) {
     means <- lapply(estimates, \(i) {
       colMeans(component_maps(x, i, units), na.rm = TRUE)
     })
     maps <- with_unused(do.call(rbind, means), x$space)
-    return(plot_strong_voxels(
-      maps,
-      look,
-      paste0(titles, ", mean"),
-      "Estimate",
-      threshold
+    return(list(
+      overlays = strong_overlays(maps, look, "Estimate", threshold),
+      titles = paste0(titles, ", mean")
     ))
   }
   if (nrow(x$subjects) > 1) {
@@ -155,5 +148,5 @@ plot_task_maps <- function(x, estimates, units, look, threshold = NULL) {
   maps <- with_unused(unit_task_maps(x, units, "statistic", estimates), x$space)
   freedom <- min(x$freedom[units, estimates], 1e6, na.rm = TRUE)
   threshold <- threshold %||% signif(stats::qt(0.9995, freedom), 2)
-  plot_strong_voxels(maps, look, titles, "t", threshold)
+  list(overlays = strong_overlays(maps, look, "t", threshold), titles = titles)
 }

@@ -13,9 +13,10 @@ plot_test_maps <- function(x, rows, alpha, look, most) {
   }
   cells <- utils::head(all_cells, most)
   shown <- unique(cells$row)
-  style <- statistic_style(x, shown, alpha)
-  painters <- lapply(shown, statistic_painter, x, alpha, style)
-  marks <- significance_marks(x, shown, alpha, style$limits)
+  overlays <- statistic_overlays(x, shown, alpha)
+  painters <- lapply(seq_along(shown), overlay_painter, overlays)
+  limits <- range(0, overlays$values)
+  marks <- significance_marks(x, shown, alpha, limits)
   caption <- c(
     overlay_caption(x, shown, alpha, has_findings),
     marks_caption(x, shown, marks),
@@ -34,7 +35,7 @@ plot_test_maps <- function(x, rows, alpha, look, most) {
     if (look$view == "peak") found
   )
   picture$subtitle <- if (!has_findings) no_finding(x, rows, alpha)
-  picture$scale <- statistic_scale(statistic_name(x, shown), style, marks$at)
+  picture$scale <- statistic_scale(overlays, limits, marks$at)
   picture
 }
 
@@ -48,7 +49,7 @@ sliced_column <- function(column, row, x, frame) {
   if (column %in% frame$order) {
     return(column)
   }
-  peak_column(finite_or_zero(whole_map(x, "statistic", row)), frame)
+  peak_column(finite_or_zero(c(whole_maps(x, "statistic", row))), frame)
 }
 
 cluster_cells <- function(x, peaks) {
@@ -130,68 +131,24 @@ cell_titles <- function(x, cells) {
 
 # Colours --------------------------------------------------------------------
 
-# The `limits` of the statistic in these maps, with its `colour()`, and its
-# `opacity()` where it is not significant.
-statistic_style <- function(x, rows, alpha) {
-  statistics <- finite_or_zero(x$maps$statistic[rows, ])
-  limits <- range(0, statistics)
-  # A few very strong voxels must not fade out all the rest.
-  failed <- statistics[x$maps$p[rows, ] > alpha & statistics != 0]
-  faint <- max(stats::quantile(abs(failed), 0.995), 1, na.rm = TRUE)
-  list(
-    limits = limits,
-    colour = \(values) colour_of(values, max(abs(limits))),
-    opacity = \(values) most_faint * pmin(abs(values) / faint, 1)
-  )
-}
-
-# The opacity of the strongest voxels that are not significant. More would make
-# them hard to tell from significant ones.
-most_faint <- 0.4
-
-# A function that paints one map on a tile's `columns`.
-statistic_painter <- function(row, x, alpha, style) {
-  of_all <- \(what) whole_map(x, what, row)
-  statistic <- finite_or_zero(of_all("statistic"))
-  is_significant <- of_all("p") <= alpha & statistic != 0
-  is_tested <- was_tested(statistic, of_all("p"))
-  is_faint <- is_tested & !is_significant
-  colours <- style$colour(statistic)
-  opacity <- style$opacity(statistic)
-  function(columns) {
-    significant <- which(is_significant[columns])
-    faint <- which(is_faint[columns])
-    list(
-      new_coat(which(is.na(columns) | !is_tested[columns]), "#000000", 0.45),
-      new_coat(faint, colours[columns[faint]], opacity[columns[faint]]),
-      new_coat(significant, colours[columns[significant]], outline = "#000000")
-    )
-  }
-}
-
 shows_untested <- function(x, rows, look) {
   !is.null(look$anatomy) ||
     !all_used(x$space) ||
     !all(was_tested(x$maps$statistic[rows, ], x$maps$p[rows, ]), na.rm = TRUE)
 }
 
-whole_map <- function(x, what, row) {
-  map <- x$maps[[what]][row, , drop = FALSE]
-  c(with_unused(map, x$space, untested_value(what)))
-}
-
 # The bar is faint as far as the marks, as the map is over mid-grey tissue.
-statistic_scale <- function(legend, style, marks) {
+statistic_scale <- function(overlays, limits, marks) {
   colour <- function(values) {
     is_beyond <- values >= min(marks[marks > 0], Inf) |
       values <= max(marks[marks < 0], -Inf)
     blend(
       rep(greys[100], length(values)),
-      style$colour(values),
-      ifelse(is_beyond, 1, style$opacity(values))
+      colour_of(values, overlays$limit),
+      ifelse(is_beyond, 1, faint_opacity(values, overlays))
     )
   }
-  if (diff(style$limits) > 0) new_scale(legend, style$limits, colour, marks)
+  if (diff(limits) > 0) new_scale(overlays$legend, limits, colour, marks)
 }
 
 # The weakest significant statistic `at` each tail within the `limits`, over all

@@ -64,7 +64,7 @@ plot_tested_networks <- function(x, rows, look) {
     abort_input("Only a test of subjects' maps has networks to draw.")
   }
   own <- utils::head(unique(map_index(x)$component[rows]), 30)
-  plot_held_networks(x, own, look, component_titles(x)[own])
+  plot_overlays(held_overlays(x, own, look), look, component_titles(x)[own])
 }
 
 # The contrast of each of these rows of the maps.
@@ -92,7 +92,9 @@ significance_rule <- function(x, alpha) {
 }
 
 # NA for a circular map.
-smallest_p <- function(x, rows) apply(x$maps$p[rows, , drop = FALSE], 1, min)
+smallest_p <- function(x, rows) {
+  vapply(rows, \(row) min(x$maps$p[row, ]), 0)
+}
 
 no_finding <- function(x, rows, alpha) {
   sprintf(
@@ -129,14 +131,14 @@ plot_findings <- function(x, rows, alpha, look, most) {
   }
 }
 
+circular_overlays <- function(x, rows, look) {
+  maps <- whole_maps(x, "statistic", rows)
+  strong_overlays(maps, look, statistic_name(x, rows))
+}
+
 plot_circular_maps <- function(x, rows, look) {
-  picture <- plot_strong_voxels(
-    with_unused(x$maps$statistic[rows, , drop = FALSE], x$space),
-    look,
-    map_titles(x)[rows],
-    statistic_name(x, rows),
-    NULL
-  )
+  overlays <- circular_overlays(x, rows, look)
+  picture <- plot_overlays(overlays, look, map_titles(x)[rows])
   picture$subtitle <- circular_warning
   picture
 }

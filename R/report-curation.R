@@ -23,7 +23,11 @@ curation_sentences <- function(curation) {
       sprintf("The analysis went on with %s.", listed(curation$components))
     },
     if (any(table$is_noise)) {
-      sprintf("The noise was %s.", listed(table$component[table$is_noise]))
+      sprintf(
+        "%s %s marked as noise.",
+        capitalised(listed(table$component[table$is_noise])),
+        if (sum(table$is_noise) > 1) "were" else "was"
+      )
     },
     if (any(is_named)) {
       sprintf(

@@ -2,75 +2,6 @@
 # sentences cite by the names of `references`, and those that are cited are
 # listed.
 
-references <- c(
-  "Ablin et al. 2018" = "Ablin P, Cardoso JF, Gramfort A (2018). Faster
-    independent component analysis by preconditioning with Hessian
-    approximations. IEEE Transactions on Signal Processing 66, 4040-4049.",
-  "Allen et al. 2014" = "Allen EA, Damaraju E, Plis SM, Erhardt EB, Eichele T,
-    Calhoun VD (2014). Tracking whole-brain connectivity dynamics in the resting
-    state. Cerebral Cortex 24, 663-676.",
-  "Baggio et al. 2018" = "Baggio HC, Abos A, Segura B, et al. (2018).
-    Statistical inference in brain graphs using threshold-free network-based
-    statistics. Human Brain Mapping 39, 2289-2302.",
-  "Beckmann and Smith 2004" = "Beckmann CF, Smith SM (2004). Probabilistic
-    independent component analysis for functional magnetic resonance imaging.
-    IEEE Transactions on Medical Imaging 23, 137-152.",
-  "Benjamini and Hochberg 1995" = "Benjamini Y, Hochberg Y (1995). Controlling
-    the false discovery rate: a practical and powerful approach to multiple
-    testing. Journal of the Royal Statistical Society B 57, 289-300.",
-  "Bullmore et al. 1999" = "Bullmore ET, Suckling J, Overmeyer S, Rabe-Hesketh
-    S, Taylor E, Brammer MJ (1999). Global, voxel, and cluster tests, by theory
-    and permutation, for a difference between two groups of structural MR
-    images of the brain. IEEE Transactions on Medical Imaging 18, 32-42.",
-  "Desikan et al. 2006" = "Desikan RS, S\u00e9gonne F, Fischl B, et al. (2006).
-    An automated labeling system for subdividing the human cerebral cortex on
-    MRI scans into gyral based regions of interest. NeuroImage 31, 968-980.",
-  "Du and Fan 2013" = "Du Y, Fan Y (2013). Group information guided ICA for
-    fMRI data analysis. NeuroImage 69, 157-197.",
-  "Hyv\u00e4rinen 1999" = "Hyv\u00e4rinen A (1999). Fast and robust fixed-point
-    algorithms for independent component analysis. IEEE Transactions on Neural
-    Networks 10, 626-634.",
-  "Ledoit and Wolf 2004" = "Ledoit O, Wolf M (2004). A well-conditioned
-    estimator for large-dimensional covariance matrices. Journal of Multivariate
-    Analysis 88, 365-411.",
-  "MacKinnon and White 1985" = "MacKinnon JG, White H (1985). Some
-    heteroskedasticity-consistent covariance matrix estimators with improved
-    finite sample properties. Journal of Econometrics 29, 305-325.",
-  "Nichols 2017" = "Nichols TE (2017). Notes on creating a standardized version
-    of DVARS. arXiv:1704.01469.",
-  "Nickerson et al. 2017" = "Nickerson LD, Smith SM, \u00d6ng\u00fcr D,
-    Beckmann CF (2017). Using dual regression to investigate network shape and
-    amplitude in functional connectivity analyses. Frontiers in Neuroscience
-    11, 115.",
-  "Power et al. 2012" = "Power JD, Barnes KA, Snyder AZ, Schlaggar BL, Petersen
-    SE (2012). Spurious but systematic correlations in functional connectivity
-    MRI networks arise from subject motion. NeuroImage 59, 2142-2154.",
-  "Prichard and Theiler 1994" = "Prichard D, Theiler J (1994). Generating
-    surrogate data for time series with several simultaneously measured
-    variables. Physical Review Letters 73, 951-954.",
-  "Pruim et al. 2015" = "Pruim RHR, Mennes M, van Rooij D, Llera A, Buitelaar
-    JK, Beckmann CF (2015). ICA-AROMA: a robust ICA-based strategy for removing
-    motion artifacts from fMRI data. NeuroImage 112, 267-277.",
-  "Smith and Nichols 2009" = "Smith SM, Nichols TE (2009). Threshold-free
-    cluster enhancement: addressing problems of smoothing, threshold dependence
-    and localisation in cluster inference. NeuroImage 44, 83-98.",
-  "Varoquaux et al. 2010" = "Varoquaux G, Baronnet F, Kleinschmidt A, Fillard P,
-    Thirion B (2010). Detection of brain functional-connectivity difference in
-    post-stroke patients using group-level covariance modeling. Medical Image
-    Computing and Computer-Assisted Intervention, 200-208.",
-  "Westfall and Young 1993" = "Westfall PH, Young SS (1993). Resampling-based
-    multiple testing: examples and methods for p-value adjustment. Wiley.",
-  "Winkler et al. 2014" = "Winkler AM, Ridgway GR, Webster MA, Smith SM,
-    Nichols TE (2014). Permutation inference for the general linear model.
-    NeuroImage 92, 381-397.",
-  "Yeo et al. 2011" = "Yeo BTT, Krienen FM, Sepulcre J, et al. (2011). The
-    organization of the human cerebral cortex estimated by intrinsic functional
-    connectivity. Journal of Neurophysiology 106, 1125-1165.",
-  "Zalesky et al. 2010" = "Zalesky A, Fornito A, Bullmore ET (2010).
-    Network-based statistic: identifying differences in brain networks.
-    NeuroImage 53, 1197-1207."
-)
-
 methods_section <- function(x) {
   history <- history_of(x)
   # Networks that were found in the study's own runs need no second account.
@@ -120,6 +51,23 @@ sample_size <- function(study) {
   )
 }
 
+confound_words <- function(confounds) {
+  words <- c(
+    motion6 = "the six motion parameters",
+    motion24 = "24 motion regressors (the six parameters, their differences and
+      the squares of both)",
+    tissue = "the white matter and CSF signals",
+    acompcor = "up to six aCompCor components with their cosines",
+    global = "the global signal",
+    given = "the confounds that were given for each run"
+  )
+  columns <- setdiff(confounds, names(words))
+  c(
+    unname(words[intersect(confounds, names(words))]),
+    if (length(columns) > 0) paste("the", listed(columns, "confound"))
+  )
+}
+
 cleaning_sentences <- function(study) {
   options <- study$options
   runs <- study$runs
@@ -138,7 +86,7 @@ cleaning_sentences <- function(study) {
   )
   regressed <- c(
     if (!is.null(options$confounds)) {
-      sprintf("confounds (%s)", toString(options$confounds))
+      confound_words(options$confounds)
     },
     sprintf("frequencies below %g Hz", options$high_pass),
     sprintf("frequencies above %g Hz", options$low_pass)
@@ -174,7 +122,10 @@ cleaning_sentences <- function(study) {
       }
     ),
     if (length(regressed) > 0) {
-      sprintf("One least-squares fit removed %s.", and_list(regressed))
+      sprintf(
+        "One least-squares fit to each run removed %s.",
+        and_list(regressed)
+      )
     },
     if (!is.null(options$removed)) {
       sprintf(
@@ -210,18 +161,16 @@ methods_text.neuroica_given <- function(step) {
 #' @export
 methods_text.neuroica_fit <- function(step) {
   options <- step$options
-  steps <- c(
-    if (step$centred) "centred over time",
+  scaling <- c(
+    if (step$centred) "each voxel's series was centred",
     if (isTRUE(step$weighs_runs)) {
-      "divided by each run's median standard deviation"
+      "each run was divided by its voxels' median standard deviation"
     },
     switch(
       options$scale,
-      sd = "divided by each voxel's standard deviation",
-      noise = "divided by each voxel's residual standard deviation"
-    ),
-    if (step$n_runs > 1) sprintf("concatenated over %d runs", step$n_runs),
-    paste("reduced to", count_of(step$k, "principal component"))
+      sd = "each voxel was divided by its standard deviation",
+      noise = "each voxel was divided by the standard deviation of its noise"
+    )
   )
   c(
     if (!is.null(step$sample)) {
@@ -234,15 +183,23 @@ methods_text.neuroica_fit <- function(step) {
         cleaning_sentences(step$sample)
       )
     },
-    paste0(
-      if (is.null(step$sample)) "The data were " else "Those data were ",
-      and_list(steps),
-      if (isTRUE(step$k_was_chosen)) {
-        ", the number that stood out from the noise and that each run could
-         carry"
+    if (length(scaling) > 0) paste0(capitalised(and_list(scaling)), "."),
+    sprintf(
+      "%s reduced to %s.",
+      if (step$n_runs > 1) {
+        sprintf("The %d runs were concatenated in time and", step$n_runs)
+      } else {
+        "The data were"
       },
-      "."
-    )
+      count_of(step$k, "principal component")
+    ),
+    if (isTRUE(step$k_was_chosen)) {
+      "That number was estimated from the data, as the count of eigenvalues
+       above the edge of the noise's spectrum after whitening in time, up to
+       half the median run's degrees of freedom and below those of any run."
+    } else if (isFALSE(step$k_was_chosen)) {
+      "That number was set by the analyst."
+    }
   )
 }
 
@@ -261,11 +218,11 @@ methods_text.neuroica_ica <- function(step) {
   c(
     NextMethod(),
     sprintf(
-      "These were unmixed into %sly independent components by %s, to a tolerance
-       of %g, keeping the best of %s.",
+      "The principal components were unmixed into %sly independent components by
+       %s, to a tolerance of %s, keeping the best of %s.",
       options$domain,
       algorithm,
-      options$tol,
+      format(options$tol, scientific = FALSE),
       count_of(options$restarts, "random start")
     ),
     if (isTRUE(options$sharpen)) {
@@ -277,10 +234,7 @@ methods_text.neuroica_ica <- function(step) {
 
 #' @export
 methods_text.neuroica_dual <- function(step) {
-  scaling <- if (isTRUE(step$normalize)) {
-    ", scaled so that the maps carry amplitude"
-  }
-  paste0(
+  found <- paste0(
     "Each subject's time courses and maps were found by ",
     switch(
       step$method,
@@ -294,141 +248,14 @@ methods_text.neuroica_dual <- function(step) {
     if (isTRUE(step$weighted)) {
       ", with voxels weighted by their noise in the first stage"
     },
-    scaling,
     "."
   )
-}
-
-#' @export
-methods_text.neuroica_test <- function(step) {
-  x <- step
-  options <- x$options
-  sizes <- glance(x)
-  model <- sprintf(
-    "The linear model %s was fitted to %s of %s, testing %s (%s) with %s.",
-    x$formula,
-    if (is.null(x$networks)) {
-      paste0(
-        count_of(sizes$voxels, place_noun(x$space$grid)),
-        if (identical(x[["noun"]], "contrast")) {
-          paste(" in the maps of", and_list(x$components))
-        }
-      )
-    } else {
-      paste("the maps of", count_of(sizes$components, "network"))
-    },
-    count_of(sizes$subjects, "subject"),
-    and_list(x$contrasts$contrast),
-    c(two.sided = "two-sided", greater = "upper tail", less = "lower tail")[[
-      options$alternative
-    ]],
-    if (options$errors == "exchangeable") {
-      "pooled variance"
-    } else {
-      "variance estimates robust to unequal errors (MacKinnon and White 1985)"
-    }
-  )
-  model <- c(model, sample_sentence(x))
-  if (is_circular(x)) {
-    return(c(model, "No p-values were computed, as the test is circular."))
-  }
   c(
-    if (isTRUE(x$is_evened)) {
-      "The bias that each run's length and cleaning give its features, under
-       each network's autocorrelation in the whole sample, was evened out."
-    },
-    model,
-    tested_components_sentence(x),
-    shuffle_sentences(x$nulls),
-    correction_sentences(x),
-    if (is_mni(x$space$grid) && any(x$maps$p <= 0.05, na.rm = TRUE)) {
-      "Peaks were named from the Harvard-Oxford atlases (Desikan et al. 2006)."
+    found,
+    if (isTRUE(step$normalize)) {
+      "The time courses were scaled to unit variance, so that the maps reflect
+       each network's amplitude as well as its shape."
     }
-  )
-}
-
-shuffle_sentences <- function(nulls) {
-  is_mirror <- vapply(nulls, \(null) identical(null$moves, "mirror"), NA)
-  shuffles <- vapply(nulls, describe_null, "")
-  c(
-    sprintf(
-      "Residuals of the reduced model were shuffled (Winkler et al. 2014) by
-       %s%s.",
-      and_list(shuffles[!is_mirror]),
-      if (sum(!is_mirror) > 1) ", and the larger p was reported" else ""
-    ),
-    sprintf(
-      "To allow for errors that are skewed and unequal, a second null came from
-       %s, which reflect the full model's residuals within a skewed distribution
-       fitted to all the data, and the larger p was reported.",
-      shuffles[is_mirror]
-    )
-  )
-}
-
-correction_sentences <- function(x) {
-  if (x$options$correction == "fdr") {
-    return(
-      "The false discovery rate over everything tested was controlled (Benjamini
-       and Hochberg 1995), with the smallest uncorrected p-values taken from the
-       pooled shuffles of all tests."
-    )
-  }
-  apart <- c(
-    if (any(vapply(x$nulls, \(null) max(null$parts) > 1, NA))) {
-      "tails and contrasts"
-    },
-    if (!is.null(x$nulls[[1]][["compartments"]])) {
-      and_list(paste("the", x$nulls[[1]]$compartments))
-    }
-  )
-  c(
-    sprintf(
-      "The family-wise error over everything tested was controlled by the
-       maximum %s.",
-      if (x$options$method == "voxel") {
-        "statistic"
-      } else {
-        score_method(x$space$grid, x$options)
-      }
-    ),
-    if (length(apart) > 0) {
-      sprintf(
-        "Separate maxima were kept for %s, and joined by their smallest p
-         (Westfall and Young 1993).",
-        paste(apart, collapse = " and for ")
-      )
-    }
-  )
-}
-
-#' @export
-score_method.neuroica_grid <- function(grid, options) {
-  surfaces <- length(surface_models(grid)) > 0
-  voxels <- sprintf("%d neighbours", options$neighbours)
-  extents <- function(on_surface, in_volume) {
-    if (!surfaces) {
-      return(in_volume)
-    }
-    and_list(c(
-      paste(on_surface, "on the surface"),
-      if (!is.null(grid$volume)) {
-        paste(in_volume, "within each subcortical structure")
-      }
-    ))
-  }
-  switch(
-    options$method,
-    tfce = sprintf(
-      "threshold-free cluster enhancement (Smith and Nichols 2009; H = 2, %s)",
-      extents("E = 1 for area", paste("E = 0.5,", voxels))
-    ),
-    cluster = sprintf(
-      "cluster mass (%s) above an uncorrected p of %g, with %s",
-      "Bullmore et al. 1999",
-      options$cluster_p,
-      extents("vertices weighted by area", voxels)
-    )
   )
 }
 

@@ -1,15 +1,16 @@
 # The parts that a template can ask for. Each writes nothing where the result
 # has nothing for it.
 
-report_parts <- function(x, title, summary, look, emit) {
+report_parts <- function(x, opening, look, emit) {
   history <- history_of(x)
   section <- function(name, html) {
-    if (length(html) > 0) emit(text_element("h2", name), html)
+    if (length(html) > 0) emit(html_heading(name), html)
   }
   list(
-    summary = \() emit(text_element("h1", title), html_list(summary)),
+    contents = \() emit(contents_mark),
+    summary = \() emit(summary_html(x, opening)),
     results = \() section("Results", report_results(x, look)),
-    components = \() section("Components", report_cards(x, look)),
+    components = \() section("Components", cards_html(look$cards)),
     quality = \() {
       section("Data quality", quality_html(x, history$study, look))
     },
@@ -24,16 +25,85 @@ report_parts <- function(x, title, summary, look, emit) {
   )
 }
 
+# A result with no one finding opens with what print() says of it.
+summary_html <- function(x, opening) {
+  c(
+    text_element("h1", opening$title),
+    if (is.null(opening$finding)) {
+      html_list(overview(x)$lines[-1])
+    } else {
+      text_element('p class="finding"', one_line(opening$finding))
+    },
+    text_element('p class="warning"', opening$warnings %||% character()),
+    sample_html(report_sample(x))
+  )
+}
+
 #' @export
 report_results.neuroica_study <- function(x, look) NULL
 
 #' @export
+headline.neuroica_ica <- function(x) {
+  sizes <- glance(x)
+  is_noise <- annotation(x, "is_noise")
+  names <- annotation(x, "name")[!is_noise %in% TRUE]
+  names <- unique(sub(" [0-9]+$", "", names[!is.na(names)]))
+  list(
+    title = paste(
+      if (x$is_group) "Group ICA" else "ICA",
+      "with",
+      count_of(x$k, "component")
+    ),
+    finding = paste0(
+      sprintf(
+        "In %s of %s, ICA found %s",
+        count_of(sizes$runs, "run"),
+        count_of(sizes$subjects, "subject"),
+        explained(x)
+      ),
+      if (!is.null(is_noise)) {
+        sprintf(
+          "; %d %s marked as noise",
+          sum(is_noise),
+          if (sum(is_noise) == 1) "is" else "are"
+        )
+      },
+      if (length(names) > 0) {
+        paste(", and the named networks are", and_list(names))
+      },
+      "."
+    ),
+    warnings = if (!x$converged) "The ICA did not converge."
+  )
+}
+
+#' @export
+report_results.neuroica_fit <- function(x, look) {
+  rows <- seq_len(x$k)
+  # Profiles of more components than this would be too small to read.
+  drawn <- if (is.null(look$frame)) utils::head(rows, 30) else rows
+  # Few readers see this figure, so it is spared the time of an anatomy.
+  plain <- if (is.null(look$mean)) look else with_anatomy(look, NULL)
+  overview <- plot_overview(x, drawn, look$cards$overlays, plain)
+  c(
+    html_table(
+      Filter(\(column) !all(column %in% c("", NA)), overview(x)$table),
+      links = peak_links(look, component_key(rows))
+    ),
+    viewer_html(look),
+    html_figure(overview, "The components' maps", 5, fallback = TRUE)
+  )
+}
+
+#' @export
+report_results.neuroica_pca <- function(x, look) {
+  c(NextMethod(), html_figure(ggplot2::autoplot(x), "The components' variance"))
+}
+
+#' @export
 report_results.neuroica_ica <- function(x, look) {
   c(
-    html_table(overview(x)$table),
-    if (is_annotated(x)) {
-      html_figure(plot_overview(x, look), "All components", 7)
-    },
+    NextMethod(),
     if (!anyNA(x$stability)) {
       html_figure(plot_stability(x), "The components' stability")
     }
@@ -41,103 +111,13 @@ report_results.neuroica_ica <- function(x, look) {
 }
 
 #' @export
-report_results.neuroica_test <- function(x, look) {
-  # The main figure has as many pixels as the page.
-  look$detail <- 450
-  rows <- chosen_rows(x, NULL, NULL)
-  findings <- plot_findings(x, rows, 0.05, look, 6)
-  own <- place_figures(x$space$grid, x, rows, 0.05, NULL)
+report_results.neuroica_dual <- function(x, look) {
+  links <- peak_links(look, component_key(seq_len(x$k)))
   c(
-    html_table(overview(x)$table),
-    unlist(lapply(attr(own, "summary"), function(type) {
-      html_figure(
-        own[[type]](),
-        paste0(significant_where(x), ", as a ", type),
-        6
-      )
-    })),
-    html_figure(
-      findings,
-      significant_where(x),
-      if (length(own) > 0) 6 else 4.5
-    ),
-    values_html(x, 6),
-    if (length(x$nulls) > 0) {
-      html_figure(plot_null(x, 0.05), "The null and its threshold", 2.4)
-    }
+    html_table(overview(x)$table, links = links),
+    viewer_html(look),
+    html_figure(ggplot2::autoplot(x), "Each subject's amplitudes", 3.5)
   )
-}
-
-# An imported or older test has kept no subject's values.
-values_html <- function(x, most) {
-  if (!isTRUE(x[["clusters"]]$n_clusters > 0)) {
-    return(NULL)
-  }
-  peaks <- utils::head(by_significance(test_peaks(x, stored_alpha)), most)
-  # Each contrast has its own rows of three panels.
-  n_rows <- sum(ceiling(table(map_index(x)$contrast[peaks[, "row"]]) / 3))
-  html_figure(
-    plot_cluster_values(x, most),
-    paste("Subjects' values at", significance_rule(x, stored_alpha)),
-    0.8 + 2.2 * n_rows
-  )
-}
-
-significant_where <- function(x) {
-  paste("What is significant at", significance_rule(x, 0.05))
-}
-
-# `card(i, title)` gives the HTML within each component's card.
-html_cards <- function(x, card) {
-  titles <- component_titles(x)
-  unlist(lapply(cli::cli_progress_along(titles, "Drawing components"), \(i) {
-    heading <- text_element("h3", titles[i])
-    c('<section class="card">', heading, card(i, titles[i]), "</section>")
-  }))
-}
-
-# Cards of the map that `maps(x, i, look)` draws, a time course and a spectrum.
-course_cards <- function(x, look, maps) {
-  courses <- course_curves(x, seq_len(x$k), 1)
-  spectra <- spectrum_curves(x, seq_len(x$k))
-  html_cards(x, \(i, title) {
-    html_card(maps(x, i, look), courses, spectra, i, title)
-  })
-}
-
-#' @export
-report_cards.neuroica_fit <- function(x, look) course_cards(x, look, fit_maps)
-
-#' @export
-report_cards.neuroica_dual <- function(x, look) course_cards(x, look, dual_maps)
-
-#' @export
-report_cards.neuroica_test <- function(x, look) {
-  if (is.null(x[["networks"]])) {
-    return(NULL)
-  }
-  found <- tidy(x)$component
-  grid <- x$space$grid
-  noun <- if (has_neighbours(grid)) "cluster" else place_noun(grid)
-  html_cards(x, function(i, title) {
-    rows <- which(map_index(x)$component == i)
-    n_found <- sum(found == x$components[i])
-    verdict <- if (n_found > 0) {
-      paste(count_of(n_found, noun), "with", significance_rule(x, 0.05))
-    } else if (!all(is.na(smallest_p(x, rows)))) {
-      no_finding(x, rows, 0.05)
-    }
-    c(
-      text_element("p", sprintf("%s.", verdict)),
-      html_figure(plot_tested_networks(x, rows, look), title),
-      if (n_found > 0) {
-        html_figure(
-          plot_findings(x, rows, 0.05, look, 1),
-          paste0(title, ". ", significant_where(x))
-        )
-      }
-    )
-  })
 }
 
 quality_html <- function(x, study, look) {

@@ -1,9 +1,29 @@
 #' Write a report
 #'
-#' Writes one HTML page that needs no other file and no network. It holds the
-#' result's tables and figures, a card for each component, the study's quality
-#' summary, a methods paragraph with references, and the seeds and versions. It
-#' names runs by their IDs, and not by their paths.
+#' Writes one HTML page that needs no other file, no network and no R. It opens
+#' with the finding, the sample by group and the table. Then come the maps in a
+#' viewer, the figures, a grid of the components, the runs' quality, a methods
+#' paragraph with references, and the seeds and versions. It names runs by their
+#' IDs, and not by their paths. Printed, or without scripts, it still has the
+#' results, their figures and the tables.
+#'
+#' @section The viewer:
+#' A row of the table, or a component's picture, opens its map at the peak. The
+#' value, the coordinates and in MNI space the region follow the pointer. Arrow
+#' keys move within a slice, and Page Up and Page Down through the slices. Left
+#' is on the left. The slider shows a map from any threshold, and what is
+#' significant stays outlined.
+#'
+#' Values are rounded to within 1/250 of their map's range, so take exact ones
+#' from the table or from [write_maps()]. Once the page reaches
+#' `options(neuroica.report_bytes)`, by default 9 MB, a test's less significant
+#' maps keep only their significant values, or with none are left out. The
+#' viewer says so.
+#'
+#' @section Labelling components:
+#' In the grid a reader can mark a fit's components as signal or noise, rename
+#' them, and save `labels.json`. Give that file to [label_components()], and
+#' run the later steps again. The page itself does not change.
 #'
 #' @section Your own template:
 #' The page is made by knitr and litedown, without pandoc, from
@@ -51,11 +71,10 @@ write_report <- function(
     "template"
   )
   source <- readLines(require_file(template), warn = FALSE, encoding = "UTF-8")
-  summary <- overview(x)$lines
-  title <- title %||% trimws(gsub("^<|>", "", summary[1]))
-  # A figure for every component would be slow with the pixels that print needs.
-  look <- map_look(x, "peak", anatomy, detail = 0)
+  opening <- headline(x)
+  opening$title <- title %||% opening$title
   write <- function(i, draft) {
+    look <- report_look(x, networks, anatomy)
     # Markdown must never see a user's text. So a part writes a comment in its
     # place, and its HTML goes in once the page is converted.
     parts <- new.env()
@@ -64,12 +83,13 @@ write_report <- function(
       parts[[place]] <- c(...)
       writeLines(c("", place, ""))
     }
-    report <- report_parts(x, title, summary[-1], look, emit)
-    parts[["<title>neuroica</title>"]] <- text_element("title", title)
+    report <- report_parts(x, opening, look, emit)
+    parts[["<title>neuroica</title>"]] <- text_element("title", opening$title)
     page <- as.list(render_page(source, list(x = x, report = report)))
     places <- page %in% names(parts)
     page[places] <- mget(unlist(page[places]), parts)
-    write_text(unlist(page), draft, path)
+    page <- with_script(with_contents(unlist(page)), look)
+    write_text(page, draft, path)
   }
   write_files(path, write, overwrite)
 }

@@ -54,7 +54,32 @@ test_input.neuroica <- function(x, what, components, mask) {
   ))
 }
 
-# The HTML of the report's "Results" and "Components". `look` is map_look()'s.
+# The `title` of its report, the `finding` in a sentence or NULL, and any
+# `warnings` that must be read with it.
+headline <- function(x) UseMethod("headline")
+
+#' @export
+headline.neuroica <- function(x) {
+  list(title = trimws(gsub("^<|>", "", overview(x)$lines[1])))
+}
+
+# Whom it is about, as sample_table() takes them, or NULL.
+report_sample <- function(x) UseMethod("report_sample")
+
+# The `overlays` and `titles` of maps of its own for the viewer, or NULL. A test's
+# begin with the most significant.
+report_maps <- function(x, look) UseMethod("report_maps")
+
+#' @export
+report_maps.neuroica <- function(x, look) NULL
+
+# What the grid of components shows, or NULL: see new_cards().
+report_cards <- function(x, look) UseMethod("report_cards")
+
+#' @export
+report_cards.neuroica <- function(x, look) NULL
+
+# The HTML of the report's "Results". `look` is report_look()'s.
 report_results <- function(x, look) UseMethod("report_results")
 
 #' @export
@@ -64,11 +89,6 @@ report_results.neuroica <- function(x, look) {
     html_figure(ggplot2::autoplot(x), "The result", 3.5)
   )
 }
-
-report_cards <- function(x, look) UseMethod("report_cards")
-
-#' @export
-report_cards.neuroica <- function(x, look) NULL
 
 # The mean of its runs over the space's voxels, to draw maps on, or NULL.
 mean_image <- function(x) UseMethod("mean_image")

@@ -13,6 +13,12 @@ series_among <- function(x, chosen) {
   x
 }
 
+# The units of one `subject`, or else of all, in one `session` or in any.
+chosen_units <- function(x, subject = NULL, session = NULL) {
+  units <- in_session(x$subjects, session)
+  if (is.null(subject)) units else find_subject(x$subjects, units, subject)
+}
+
 in_session <- function(subjects, session) {
   if (is.null(session)) {
     return(seq_len(nrow(subjects)))

@@ -238,10 +238,12 @@ subcortical_cells <- function(look, peaks, paint, marks, sizes) {
 }
 
 # An anatomy has cortex too, which must not seem to be data that show nothing.
+beyond_darkness <- 0.55
+
 dimmed_beyond_data <- function(paint) {
   force(paint)
   function(i, columns) {
-    dimming <- new_coat(which(is.na(columns)), "#000000", 0.55)
+    dimming <- new_coat(which(is.na(columns)), "#000000", beyond_darkness)
     c(list(dimming), paint(i, columns))
   }
 }

@@ -7,9 +7,9 @@ drawn_affine <- function(grid) {
   if (is.null(grid$affine)) cbind(diag(3), 1) else in_millimetres(grid)
 }
 
-# Each voxel's upright `index`, counted from 0, the `spans` of those, and the
-# `columns` of the maps as an array over the box that begins at `low`, and in
-# its `order`.
+# The `grid`, each voxel's upright `index`, counted from 0, the `spans` of
+# those, and the `columns` of the maps as an array over the box that begins at
+# `low`, and in its `order`.
 #' @export
 picture_frame.neuroica_volume <- function(grid, space, margin) {
   affine <- drawn_affine(grid)
@@ -32,6 +32,7 @@ picture_frame.neuroica_volume <- function(grid, space, margin) {
   columns <- array(NA_integer_, spans[2, ] + pads - low + 1)
   columns[t(index - low + 1)] <- seq_len(ncol(index))
   list(
+    grid = grid,
     index = index,
     columns = columns,
     order = columns[!is.na(columns)],
@@ -74,11 +75,7 @@ draw_picture.neuroica_volume <- function(
 slice_cells <- function(look, cuts, pixel, paint, mark = with_ticks) {
   grid <- look$space$grid
   frame <- c(look$frame, pixel = pixel)
-  sides <- if (has_orientation(grid)) {
-    rbind(c("P", "L", "L"), c("A", "R", "R"))
-  } else {
-    matrix("", 2, 3)
-  }
+  sides <- slice_sides(grid)
   # Lines are as wide on the page whatever the size of the pixels.
   width <- ceiling(frame$extent / pixel / 175)
   lapply(seq_along(cuts), function(i) {
@@ -93,6 +90,15 @@ slice_cells <- function(look, cuts, pixel, paint, mark = with_ticks) {
       rows = ceiling(seq_along(cuts[[i]]) / 6)
     )
   })
+}
+
+# The letters at the left and the right edge of slices along each axis.
+slice_sides <- function(grid) {
+  if (has_orientation(grid)) {
+    rbind(c("P", "L", "L"), c("A", "R", "R"))
+  } else {
+    matrix("", 2, 3)
+  }
 }
 
 slice_caption <- function(look) {
@@ -175,7 +181,7 @@ cut_slice <- function(cut, frame, anatomy) {
     peak = if (cut$is_peak) c(size[1] + 1 - nearest(2), nearest(1)),
     columns = t(matrix(do.call(`[`, c(list(frame$columns), cells)), size[2])),
     shades = if (!is.null(anatomy)) {
-      to_index <- anatomy$to_index %*% rbind(frame$affine, c(0, 0, 0, 1))
+      to_index <- frame_to_anatomy(frame, anatomy)
       anatomy_at(
         anatomy,
         lapply(1:3, function(i) {
@@ -186,6 +192,11 @@ cut_slice <- function(cut, frame, anatomy) {
       )
     }
   )
+}
+
+# The affine from a frame's upright indices to an anatomy's.
+frame_to_anatomy <- function(frame, anatomy) {
+  anatomy$to_index %*% rbind(frame$affine, c(0, 0, 0, 1))
 }
 
 # The `coats` go over the background, and lines are `width` pixels wide.

@@ -86,39 +86,82 @@ near_distance <- 5
 standard_regions <- function(atlas, points) {
   # The side is the point's own, which its voxel in the midline can't tell.
   atlas$names[] <- sub("^(Left|Right) ", "", atlas$names)
-  names <- label_names(atlas, labels_at(atlas, points))
-  is_white <- names %in% "cerebral white matter"
-  near <- rep(NA_character_, length(names))
-  for (i in which(is.na(names) | is_white)) {
-    near[i] <- nearest_region(
+  names <- c(NA, sort(unique(atlas$names), method = "radix"))
+  # From here on a label is its place among those names, and 1 is none.
+  labels <- match(atlas$names[as_id(0:max(atlas$values))], names)
+  atlas$values <- labels[atlas$values + 1L]
+  own <- pmax(labels_at(atlas, points), 1L)
+  side <- sign(round(points[, 1], 2))
+  near <- rep(1L, length(own))
+  white <- "cerebral white matter"
+  for (start in c(NA, white)) {
+    skip <- c(NA, white, "lateral ventricle", if (!is.na(start)) "cerebellum")
+    lost <- which(own == match(start, names) & !is.na(side))
+    near[lost] <- nearest_labels(
       atlas,
-      points[i, ],
-      skip = c(
-        "cerebral white matter",
-        "lateral ventricle",
-        if (is_white[i]) "cerebellum"
-      )
+      points[lost, , drop = FALSE],
+      !names %in% skip
     )
   }
-  x <- round(points[, 1], 2)
+  # A whole brain has few different names to put together.
+  kinds <- (own * length(names) + near) * 3 + side
+  first <- which(!duplicated(kinds))
+  texts <- region_texts(names[own[first]], names[near[first]], side[first])
+  texts[match(kinds, kinds[first])]
+}
+
+region_texts <- function(names, near, side) {
   is_paired <- !(names %|% near) %in% "Brainstem"
-  side <- c("left ", "", "right ")[2 + sign(x) * is_paired]
+  side <- c("left ", "", "right ")[2 + side * is_paired]
   text <- paste0(side, names)
   text[is.na(names)] <- paste0("near ", side, near)[is.na(names)]
-  both <- is_white & !is.na(near)
+  both <- !is.na(names) & !is.na(near)
   text[both] <- paste0(text, ", near ", near)[both]
   text <- sub("near Brainstem", "near brainstem", text, fixed = TRUE)
   replace(capitalised(text), is.na(names) & is.na(near), NA)
 }
 
-nearest_region <- function(atlas, point, skip) {
+# The closest label that `is_usable`, within `near_distance` of each point and
+# on its side of the brain, or else 1. Of equally close ones it is the lowest.
+nearest_labels <- function(atlas, points, is_usable) {
+  labels <- rep(1L, nrow(points))
+  if (nrow(points) == 0) {
+    return(labels)
+  }
+  # The atlas's voxels lie at even millimetres. Its box is read once, with room
+  # for three steps around every point.
+  cells <- round(points / 2)
+  cells[] <- pmin(pmax(cells, -70), 70)
+  low <- apply(cells, 2, min) - 3
+  size <- apply(cells, 2, max) + 4 - low
+  around <- 2 * t(t(arrayInd(seq_len(prod(size)), size)) - 1 + low)
+  box <- pmax(labels_at(atlas, around), 1L)
+  box[!is_usable[box]] <- 1L
+  strides <- cumprod(c(1, size[1:2]))
+  centres <- as.integer(1 + strides %*% (t(cells) - low))
+  offsets <- 2 * cells - untied(points)
   steps <- arrayInd(1:343, c(7, 7, 7)) - 4
-  # The atlas's voxels lie at even millimetres.
-  around <- t(2 * (t(steps) + round(point / 2)))
-  distances <- sqrt(colSums((t(around) - c(untied(t(point))))^2))
-  names <- label_names(atlas, labels_at(atlas, around))
-  usable <- !names %in% c(NA, skip) &
-    distances <= near_distance &
-    around[, 1] * round(point[1], 2) >= 0
-  names[usable][order(distances[usable], names[usable], method = "radix")][1]
+  lengths <- 2 * sqrt(rowSums(steps^2))
+  slack <- sqrt(rowSums(offsets^2))
+  best <- rep(near_distance, nrow(points))
+  side <- round(points[, 1], 2)
+  open <- seq_along(labels)
+  for (reach in sort(unique(lengths))) {
+    # No longer step can bring the other points anything closer.
+    open <- open[reach - slack[open] <= best[open] + 1e-6]
+    for (step in asplit(steps[lengths == reach, , drop = FALSE], 1)) {
+      found <- box[centres[open] + as.integer(sum(step * strides))]
+      i <- open[found > 1L]
+      found <- found[found > 1L]
+      distances <- sqrt(colSums(
+        (t(offsets[i, , drop = FALSE]) + c(2 * step))^2
+      ))
+      is_tie <- abs(distances - best[i]) < 1e-9
+      wins <- (cells[i, 1] + step[1]) * side[i] >= 0 &
+        ifelse(is_tie, labels[i] == 1L | found < labels[i], distances < best[i])
+      labels[i[wins]] <- found[wins]
+      best[i[wins]] <- distances[wins]
+    }
+  }
+  labels
 }

@@ -157,10 +157,7 @@ spatial_maps.neuroica_task_maps <- function(
   check_no_dots(...)
   what <- check_choice(what, task_map_kinds, "what")
   x <- current(x)
-  units <- in_session(x$subjects, session)
-  if (!is.null(subject)) {
-    units <- find_subject(x$subjects, units, subject)
-  }
+  units <- chosen_units(x, subject, session)
   is_one_map <- what %in% c("r_squared", "autocorrelation")
   estimates <- if (is_one_map) 1L else estimate_places(x, contrast)
   if (length(units) > 1 && length(estimates) > 1) {
@@ -289,14 +286,24 @@ overview.neuroica_task_maps <- function(x) {
 
 #' @export
 report_results.neuroica_task_maps <- function(x, look) {
-  look$detail <- 450
+  look$detail <- figure_detail
+  shown <- look$results
+  first <- utils::head(seq_along(shown$titles), 30)
+  figure <- plot_overlays(shown$overlays, look, shown$titles[first])
+  table <- overview(x)$table
+  # Only a lone subject's peaks are those of the maps that are drawn.
+  links <- if (nrow(x$subjects) == 1) {
+    peak_links(look, result_key(match(table$condition, shown$titles)))
+  }
   c(
-    html_figure(
-      plot_task_maps(x, estimate_places(x, NULL), NULL, look),
-      "The task's maps",
-      4.5
-    ),
-    html_table(overview(x)$table),
+    html_table(table, links = links),
+    viewer_html(look),
+    html_figure(figure, "The task's maps", 4.5),
     timing_html(x)
   )
+}
+
+#' @export
+report_maps.neuroica_task_maps <- function(x, look) {
+  task_overlays(x, estimate_places(x, NULL), chosen_units(x), look)
 }

@@ -184,7 +184,11 @@ methods_text.neuroica_task <- function(step, series = "The time courses were") {
       sprintf("The onsets were shifted by %g s.", step$shift)
     },
     if (NROW(step$contrasts) > 0) {
-      sprintf("The contrasts were %s.", and_list(contrast_sums(step$contrasts)))
+      sprintf(
+        "The %s %s.",
+        if (nrow(step$contrasts) > 1) "contrasts were" else "contrast was",
+        and_list(contrast_sums(step$contrasts))
+      )
     },
     if (is_mistimed(step$timing)) timing_line(step$timing)
   )

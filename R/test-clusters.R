@@ -4,7 +4,11 @@
 # A list of each cluster's map `row`, its smallest `p`, and its `columns`, from
 # the highest to the lowest.
 test_clusters <- function(x, alpha) {
-  do.call(c, lapply(seq_len(nrow(x$maps$p)), map_clusters, x, alpha))
+  # Most maps have none, and taking a row out of the maps is slow.
+  rows <- which(
+    tabulate(1L + (which(x$maps$p <= alpha) - 1L) %% nrow(x$maps$p)) > 0
+  )
+  do.call(c, c(list(list()), lapply(rows, map_clusters, x, alpha)))
 }
 
 forms_clusters <- function(x) {
@@ -17,9 +21,6 @@ map_clusters <- function(row, x, alpha) {
   p <- x$maps$p[row, ]
   statistic <- x$maps$statistic[row, ]
   columns <- which(p <= alpha)
-  if (length(columns) == 0) {
-    return(list())
-  }
   touching <- if (forms_clusters(x)) {
     neighbourhood(
       x$space$grid,

@@ -3,7 +3,6 @@
 #' @export
 overview.neuroica_test <- function(x) {
   sizes <- glance(x)
-  contrasts <- x$contrasts
   lines <- c(
     paste("<Group test>", x$formula),
     toString(c(
@@ -11,19 +10,7 @@ overview.neuroica_test <- function(x) {
       count_of(sizes$voxels, place_noun(x$space$grid)),
       if (!is.null(x$networks)) count_of(sizes$components, "component")
     )),
-    paste0(
-      contrasts$contrast,
-      ": ",
-      ifelse(
-        contrasts$df1 > 1,
-        paste0("F(", plain_number(contrasts$df1), ", "),
-        "t("
-      ),
-      plain_number(contrasts$df2),
-      ")",
-      if (x$options$errors != "exchangeable") ", robust to unequal variance",
-      if (!is_plain_sample(x)) paste(";", sample_words(contrasts))
-    )
+    statistic_lines(x)
   )
   if (is_circular(x)) {
     return(new_overview(c(lines, "No p-values: the test is circular")))
@@ -42,6 +29,24 @@ overview.neuroica_test <- function(x) {
       sizes$seed,
       paste(vapply(x$nulls, describe_null, ""), collapse = " and ")
     )
+  )
+}
+
+# Each contrast's statistic and degrees of freedom.
+statistic_lines <- function(x) {
+  contrasts <- x$contrasts
+  paste0(
+    contrasts$contrast,
+    ": ",
+    ifelse(
+      contrasts$df1 > 1,
+      paste0("F(", plain_number(contrasts$df1), ", "),
+      "t("
+    ),
+    plain_number(contrasts$df2),
+    ")",
+    if (x$options$errors != "exchangeable") ", robust to unequal variance",
+    if (!is_plain_sample(x)) paste(";", sample_words(contrasts))
   )
 }
 
@@ -140,17 +145,18 @@ with_clusters <- function(x, ...) {
   )
 }
 
+shuffle_nouns <- c(
+  flip = "sign flips",
+  permute = "permutations",
+  mirror = "mirror flips",
+  resample = "bootstrap samples"
+)
+
 describe_null <- function(null) {
-  nouns <- c(
-    flip = "sign flips",
-    permute = "permutations",
-    mirror = "mirror flips",
-    resample = "bootstrap samples"
-  )
   paste0(
     if (null$exhaustive) "all ",
     format_count(null$n),
     " ",
-    paste(nouns[null$moves], collapse = " or ")
+    paste(shuffle_nouns[null$moves], collapse = " or ")
   )
 }

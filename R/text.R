@@ -28,6 +28,10 @@ capitalised <- function(text) {
   paste0(chartr("a-z", "A-Z", substr(text, 1, 1)), substring(text, 2))
 }
 
+decapitalised <- function(text) {
+  paste0(fold_case(substr(text, 1, 1)), substring(text, 2))
+}
+
 # Up to five items in words, and else the first three and a count.
 some_of <- function(items) {
   if (length(items) > 5) {

@@ -10,7 +10,8 @@ write_report(
   title = NULL,
   anatomy = NULL,
   template = NULL,
-  overwrite = FALSE
+  overwrite = FALSE,
+  networks = NULL
 )
 }
 \arguments{
@@ -30,16 +31,43 @@ For surfaces it is the paths of GIFTI meshes to draw on, as \code{surface} in
 \item{template}{The path of an R Markdown file, in place of the package's.}
 
 \item{overwrite}{Replace existing files?}
+
+\item{networks}{The fit that \code{x} was made from. A test holds only the
+networks that it tested, and with the fit its report shows the noise too.}
 }
 \value{
 The path, invisibly.
 }
 \description{
-Writes one HTML page that needs no other file and no network. It holds the
-result's tables and figures, a card for each component, the study's quality
-summary, a methods paragraph with references, and the seeds and versions. It
-names runs by their IDs, and not by their paths.
+Writes one HTML page that needs no other file, no network and no R. It opens
+with the finding, the sample by group and the table. Then come the maps in a
+viewer, the figures, a grid of the components, the runs' quality, a methods
+paragraph with references, and the seeds and versions. It names runs by their
+IDs, and not by their paths. Printed, or without scripts, it still has the
+results, their figures and the tables.
 }
+\section{The viewer}{
+
+A row of the table, or a component's picture, opens its map at the peak. The
+value, the coordinates and in MNI space the region follow the pointer. Arrow
+keys move within a slice, and Page Up and Page Down through the slices. Left
+is on the left. The slider shows a map from any threshold, and what is
+significant stays outlined.
+
+Values are rounded to within 1/250 of their map's range, so take exact ones
+from the table or from \code{\link[=write_maps]{write_maps()}}. Once the page reaches
+\code{options(neuroica.report_bytes)}, by default 9 MB, a test's less significant
+maps keep only their significant values, or with none are left out. The
+viewer says so.
+}
+
+\section{Labelling components}{
+
+In the grid a reader can mark a fit's components as signal or noise, rename
+them, and save \code{labels.json}. Give that file to \code{\link[=label_components]{label_components()}}, and
+run the later steps again. The page itself does not change.
+}
+
 \section{Your own template}{
 
 The page is made by knitr and litedown, without pandoc, from

@@ -252,6 +252,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_pack
+Rcpp::List cpp_pack(const Rcpp::IntegerVector& numbers, unsigned width);
+RcppExport SEXP _neuroica_cpp_pack(SEXP numbersSEXP, SEXP widthSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type numbers(numbersSEXP);
+    Rcpp::traits::input_parameter< unsigned >::type width(widthSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_pack(numbers, width));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_instruction_sets
 std::vector<std::string> cpp_instruction_sets();
 RcppExport SEXP _neuroica_cpp_instruction_sets() {
@@ -755,6 +766,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_inflate", (DL_FUNC) &_neuroica_cpp_inflate, 2},
     {"_neuroica_cpp_vertex_normals", (DL_FUNC) &_neuroica_cpp_vertex_normals, 1},
     {"_neuroica_cpp_rasterise", (DL_FUNC) &_neuroica_cpp_rasterise, 5},
+    {"_neuroica_cpp_pack", (DL_FUNC) &_neuroica_cpp_pack, 2},
     {"_neuroica_cpp_instruction_sets", (DL_FUNC) &_neuroica_cpp_instruction_sets, 0},
     {"_neuroica_cpp_kernel_product", (DL_FUNC) &_neuroica_cpp_kernel_product, 5},
     {"_neuroica_cpp_kernel_ica", (DL_FUNC) &_neuroica_cpp_kernel_ica, 4},

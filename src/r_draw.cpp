@@ -1,7 +1,9 @@
-// Meshes for pictures. R has a row for each vertex, triangle or pixel.
+// Meshes and numbers for pictures. R has a row for each vertex, triangle or
+// pixel.
 
 #include "draw/inflate.h"
 #include "draw/normals.h"
+#include "draw/pack.h"
 #include "draw/raster.h"
 #include "r_convert.h"
 
@@ -49,4 +51,13 @@ Rcpp::List cpp_rasterise(const Rcpp::NumericMatrix& points,
   return Rcpp::List::create(Named("nearest") = Rcpp::IntegerVector(
                                 raster.nearest.begin(), raster.nearest.end()),
                             Named("values") = r::to_matrix(raster.values.t()));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_pack(const Rcpp::IntegerVector& numbers, unsigned width) {
+  const Packed packed = pack({numbers.begin(), numbers.end()}, width);
+  return Rcpp::List::create(
+      Named("differences") = packed.differences,
+      Named("deflated") =
+          Rcpp::RawVector(packed.deflated.begin(), packed.deflated.end()));
 }

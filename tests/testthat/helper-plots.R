@@ -34,7 +34,7 @@ report_text <- function(x, ...) {
   testthat::skip_if_not(capabilities("png"))
   path <- write_report(x, tempfile(fileext = ".html"), ...)
   page <- paste(readLines(path, encoding = "UTF-8"), collapse = "\n")
-  gsub("base64,[^\"]*", "", page)
+  gsub("(?s)base64,[^\"]*|<(script|style).*?</\\1>", "", page, perl = TRUE)
 }
 
 # Subjects who move, with a stronger first network in patients.
@@ -66,4 +66,19 @@ moving_study <- function(
     scrub_fd = 0.5,
     high_pass = 0.01
   )
+}
+
+hostile <- c(
+  "<script>alert(1)</script>",
+  "`r stop('ran')`",
+  "![x](absent.png) $body$ $x^2$",
+  "\"><img src=absent.png onerror=alert(1)>",
+  "a|b *c* {#d onclick=e} \u00e9\\"
+)
+
+hostile_test <- function() {
+  study <- moving_study(c(hostile, 1:7), hostile[1:2])
+  maps <- spatial_maps(group_ica(study, 2, seed = 1))
+  rownames(maps) <- hostile[4:5]
+  group_test(dual_regression(study, maps), ~group, n_perm = 100, seed = 1)
 }

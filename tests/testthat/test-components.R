@@ -139,7 +139,7 @@ test_that("names reach tables, figures, files and the methods text", {
     page,
     "named networks were Front \\(1\\) and Back &lt;b&gt; \\(3\\)"
   )
-  expect_match(page, "noise was component 2.*covered components 1, 3 and 4")
+  expect_match(page, "Component 2 was marked as noise.*components 1, 3 and 4")
   expect_no_match(page, "Back <b>")
 
   stems <- paste0("component-0", c("1_front", "2_noise", "3_back-b", "4"))

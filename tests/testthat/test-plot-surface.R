@@ -14,7 +14,8 @@ planted <- function(where, structures = test_structures(), meshes = NULL) {
 
 # With as few pixels as the report's, which is quicker than autoplot().
 map_picture <- function(fit, view = "peak", anatomy = NULL, slices = NULL) {
-  shown <- fit_maps(fit, 1, map_look(fit, view, anatomy, slices, 0), 0.5)
+  look <- map_look(fit, view, anatomy, slices, 0)
+  shown <- plot_overlays(fit_overlays(fit, 1, look, 0.5), look, "A")
   replace(shown, "caption", gsub("\n", " ", shown$caption))
 }
 
@@ -238,7 +239,8 @@ test_that("with no meshes a profile says what would give a picture", {
 test_that("a crowded figure still tells left from right", {
   fit <- planted(front_left)
   look <- map_look(fit, "peak", NULL)
-  shown <- plot_maps(fit$maps[rep(1, 7), ], look, letters[1:7], "z")
+  overlays <- strong_overlays(fit$maps, look, "z", 0)
+  shown <- plot_overlays(overlays, look, letters[1:7], rep(1, 7))
   text <- shown$text
   edges <- c(min(text$x[text$label == "L"]), min(text$x[text$label == "R"]))
   rgb <- grDevices::col2rgb(shown$pixels[, seq_len(edges[2])])

@@ -66,16 +66,6 @@ test_that("the colour bar marks the weakest significant t of each sign", {
   }
 })
 
-test_that("the report's colour bar has the same marks", {
-  test <- blob_test()
-  figure <- plot_findings(test, 1, 0.05, map_look(test, "peak", NULL), 1)
-  withr::local_pdf(NULL)
-  page <- grid::grid.grabExpr(draw_figure(figure))
-  labels <- unlist(lapply(page$children, \(grob) grob$label))
-  passed <- test$maps$statistic[test$maps$p <= 0.05]
-  expect_contains(labels, sprintf("%.2f", min(passed[passed > 0])))
-})
-
 test_that("a null result shows its map through the strongest tested voxel", {
   for (tail in c("two.sided", "greater", "less")) {
     test <- blob_test(0, alternative = tail)

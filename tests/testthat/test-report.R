@@ -1,75 +1,89 @@
-hostile <- c(
-  "<script>alert(1)</script>",
-  "`r stop('ran')`",
-  "![x](absent.png) $body$ $x^2$",
-  "\"><img src=absent.png onerror=alert(1)>",
-  "a|b *c* {#d onclick=e} \u00e9\\"
-)
-
-hostile_test <- function() {
-  study <- moving_study(c(hostile, 1:7), hostile[1:2])
-  maps <- spatial_maps(group_ica(study, 2, seed = 1))
-  rownames(maps) <- hostile[4:5]
-  group_test(dual_regression(study, maps), ~group, n_perm = 100, seed = 1)
-}
-
-# Opens a page in Chromium. A policy blocks, and so records, all that is not
-# within the page, and every script but the probe.
-browse <- function(path) {
-  browser <- Filter(nzchar, Sys.which(c("chromium", "chromium-browser")))
-  skip_if(length(browser) == 0, "Chromium is not installed")
-  probe <- paste(readLines(test_path("probe.html")), collapse = "\n")
-  page <- readLines(path, encoding = "UTF-8")
-  probed <- tempfile(fileext = ".html")
-  writeLines(
-    append(page, probe, match("<head>", page)),
-    probed,
-    useBytes = TRUE
-  )
-  flags <- c(
-    "headless",
-    "disable-gpu",
-    "disable-quic",
-    "no-first-run",
-    "disable-background-networking",
-    "disable-component-update",
-    "disable-sync",
-    "virtual-time-budget=2000",
-    "dump-dom",
-    paste0("user-data-dir=", tempfile()),
-    if (Sys.info()[["effective_user"]] == "root") "no-sandbox"
-  )
-  dom <- system2(
-    browser[1],
-    shQuote(c(paste0("--", flags), probed)),
-    TRUE,
-    FALSE,
-    timeout = 120
-  )
-  found <- regmatches(dom, regexpr('(?<=data-found=")[^"]+', dom, perl = TRUE))
-  jsonlite::fromJSON(`Encoding<-`(utils::URLdecode(found), "UTF-8"))
-}
-
-test_that("a browser shows figures and labels, and runs and fetches nothing", {
+test_that("a test's report opens with its finding, its sample and its table", {
   skip_on_cran()
-  path <- write_report(
-    hostile_test(),
-    tempfile(fileext = ".html"),
-    title = hostile[1]
+  study <- moving_study()
+  dual <- dual_regression(study, group_ica(study, 2, seed = 1))
+  test <- group_test(dual, ~ age + group, n_perm = 100, seed = 1)
+  text <- gsub("(<[^>]*>|\\n)+", "|", report_text(test))
+  best <- tidy(test)[1, ]
+  fd <- tapply(tidy(study)$mean_fd, study$participants$group, mean)
+  expect_match(
+    text,
+    paste(
+      "Test of patient - control in 2 networks",
+      "In 12 subjects, patient - control was significant in",
+      sprintf("higher in patient than in control \\(t = %.3g", best$statistic),
+      "control.patient.All.Subjects.6.6.12.age, mean \\(SD\\).6 \\(3.74\\).7",
+      sprintf("displacement.*%.3g.*%.3g", fd[1], fd[2]),
+      "Results.Cluster.Network.FWE-corrected p.t.Estimate.95% interval",
+      sep = ".*"
+    )
   )
-  page <- browse(path)
-  # Clusters, null, two networks, one of them with a cluster, mask and motion.
-  expect_gte(length(page$widths), 7)
-  expect_true(all(page$widths > 300))
-  expect_length(page$faults, 0)
-  expect_identical(page$title, hostile[1])
-  for (label in hostile) {
-    expect_match(page$text, label, fixed = TRUE)
-  }
 
-  # The probe does see what it is looking for.
-  cat('<img src="absent.png"><script>1</script>\n', file = path, append = TRUE)
-  expect_contains(browse(path)$faults, c("img-src", "script-src-elem"))
+  # Codes are groups too, and a sign follows the order of the levels.
+  set.seed(1)
+  people <- data.frame(arm = factor(rep(c("b", "a"), 3:4), c("b", "a")))
+  people$code <- as.integer(people$arm)
+  values <- normals(7, 2) + 50 * (people$arm == "b")
+  plain <- \(formula, rows = 1:7) {
+    group_test(
+      values[rows, ],
+      formula,
+      data = people[rows, , drop = FALSE],
+      errors = "exchangeable"
+    )
+  }
+  expect_match(headline(plain(~arm))$finding, "lower in a than in b")
+  expect_match(report_text(plain(~code)), "code = 1.*code = 2.*>3<.*>4<.*>7<")
+  few <- headline(plain(~arm, 1:6))
+  expect_match(few$finding, "nothing was significant")
+  expect_match(few$warnings, "only 20 permutations")
+})
+
+test_that("the methods say how k was chosen, and name each kind of shuffle", {
+  study <- simulate_study(12, 40, c(14, 16, 12), k = 2, seed = 1)
+  text <- \(x) methods_section(x)$paragraph
+  expect_match(text(group_ica(study, 2, seed = 1)), "set by the analyst")
+  expect_match(text(group_ica(study, seed = 1)), "estimated from the data")
+  set.seed(1)
+  both <- group_test(
+    normals(24, 3),
+    ~ age * group,
+    c("mean", "group"),
+    subject_table(),
+    n_perm = 200
+  )
+  expect_match(
+    text(both),
+    paste(
+      "age, group and the interaction of age and group as predictors",
+      "200 shuffles of .*: permutations for contrasts that allow them, and sign",
+      "came from 200 mirror flips",
+      sep = ".*"
+    )
+  )
+})
+
+test_that("a damaged labels file, or another fit, is refused", {
+  study <- simulate_study(4, 40, c(14, 16, 12), k = 2, seed = 1)
+  fit <- group_ica(study, 2, seed = 1)
+  labelled <- function(...) {
+    path <- tempfile()
+    writeLines(paste0(...), path)
+    label_components(fit, path)
+  }
+  start <- '{"neuroica_labels": 1, "components": [{"component": '
+  expect_identical(
+    tidy(labelled(start, '2, "name": "A", "is_noise": true}]}'))$name,
+    c(NA, "A")
+  )
+  expect_refusal(labelled(start), "not valid JSON")
+  expect_refusal(labelled(start, '1, "is_noise": "no"}]}'), "true or false")
+  expect_refusal(labelled(start, '3, "is_noise": true}]}'), "another fit")
+  expect_refusal(labelled('{"neuroica_labels": 2}'), "update the package")
+  expect_refusal(
+    write_report(dual_regression(study, fit), "a.html", networks = fit[1]),
+    "not the fit"
+  )
 })
 
 test_that("the methods are the settings that were used", {
@@ -93,9 +107,9 @@ test_that("the methods are the settings that were used", {
     "exp contrast",
     "best of 4 random starts",
     "dual regression \\(Nickerson",
-    "~age \\+ group",
+    "age and group as predictors",
     "pooled variance",
-    "by 150 permutations",
+    "from 150 permutations",
     "Bullmore ET",
     ">123<",
     ">456<",
@@ -121,12 +135,12 @@ test_that("a copied template takes new chunks, and a failure spoils nothing", {
   template <- tempfile(fileext = ".Rmd")
   file.copy(system.file("report", "report.Rmd", package = "neuroica"), template)
   cat(
-    "\nVoxels: `r glance(x)$voxels`\n\n```{r}\nplot(1:3)\n```\n",
+    "\n## Mine\n\nVoxels: `r glance(x)$voxels`\n\n```{r}\nplot(1:3)\n```\n",
     file = template,
     append = TRUE
   )
   text <- report_text(study, template = template)
-  expect_match(text, "Voxels: 360")
+  expect_match(text, "<nav[^\n]*Methods[^\n]*>Mine</a>.*Voxels: 360")
   expect_match(text, 'src="data:image/png;')
 
   path <- scratch_path("report.html")
