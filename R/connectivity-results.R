@@ -84,8 +84,8 @@ methods_text.neuroica_connectivity <- function(step) {
 #' @export
 report_results.neuroica_connectivity <- function(x, look) {
   c(
-    html_figure(ggplot2::autoplot(x), "The mean connectivity", 6),
-    html_table(utils::head(overview(x)$table, 50))
+    overview_html(x, 50),
+    html_figure(ggplot2::autoplot(x), "The mean connectivity", 6)
   )
 }
 

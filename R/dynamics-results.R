@@ -218,7 +218,7 @@ random_seeds.neuroica_dynamics <- function(step) {
 report_results.neuroica_dynamics <- function(x, look) {
   figure <- \(type) ggplot2::autoplot(x, type)
   c(
-    html_table(overview(x)$table),
+    overview_html(x),
     html_figure(
       figure("states"),
       "The states",

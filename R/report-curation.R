@@ -12,7 +12,7 @@ curation_sentences <- function(curation) {
     return(NULL)
   }
   table <- curation$annotations
-  is_named <- !is.na(table$name) & !table$is_noise
+  is_named <- !is.na(table$name) & table$is_noise %in% FALSE
   c(
     if (isTRUE(curation$is_classified)) classifier_sentences(curation$unknown),
     if (isTRUE(curation$is_labelled)) "The analyst named or marked components.",

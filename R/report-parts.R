@@ -25,12 +25,21 @@ report_parts <- function(x, opening, look, emit) {
   )
 }
 
+# The words by which print() leads into its table, as in "Mean estimates:".
+table_lead <- "[^.]*:$"
+
+overview_html <- function(x, most = 300, ...) {
+  shown <- overview(x)
+  lead <- regmatches(shown$lines, regexpr(table_lead, shown$lines))
+  c(text_element("p", trimws(lead)), html_table(shown$table, most, ...))
+}
+
 # A result with no one finding opens with what print() says of it.
 summary_html <- function(x, opening) {
   c(
     text_element("h1", opening$title),
     if (is.null(opening$finding)) {
-      html_list(overview(x)$lines[-1])
+      html_list(setdiff(sub(table_lead, "", overview(x)$lines[-1]), ""))
     } else {
       text_element('p class="finding"', one_line(opening$finding))
     },
@@ -114,7 +123,7 @@ report_results.neuroica_ica <- function(x, look) {
 report_results.neuroica_dual <- function(x, look) {
   links <- peak_links(look, component_key(seq_len(x$k)))
   c(
-    html_table(overview(x)$table, links = links),
+    overview_html(x, links = links),
     viewer_html(look),
     html_figure(ggplot2::autoplot(x), "Each subject's amplitudes", 3.5)
   )

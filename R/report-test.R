@@ -3,10 +3,21 @@
 #' @export
 headline.neuroica_test <- function(x) {
   contrasts <- sub("^mean$", "the mean", x$contrasts$contrast)
+  rows <- match(seq_along(contrasts), map_index(x)$contrast)
+  is_tested <- !is.na(smallest_p(x, rows))
   list(
     title = paste("Test of", some_of(contrasts), "in", tested_words(x)),
-    finding = finding_sentence(x, contrasts),
-    warnings = c(reach_warning(x), sprintf("%s.", influence_lines(x)))
+    finding = finding_sentence(x, replace(contrasts, !is_tested, NA)),
+    warnings = c(
+      if (any(is_tested)) {
+        sprintf(
+          "There is no p for %s: that test is circular.",
+          contrasts[!is_tested]
+        )
+      },
+      reach_warning(x),
+      sprintf("%s.", influence_lines(x))
+    )
   )
 }
 
@@ -25,10 +36,17 @@ reach_warning <- function(x) {
 # As "12 networks" or "6,216 connections".
 tested_words <- function(x) {
   sizes <- glance(x)
-  if (is.null(x[["networks"]])) {
-    count_of(sizes$voxels, place_noun(x$space$grid))
+  grid <- x$space$grid
+  features <- if (!is_itemised(grid) && !is.null(grid[["features"]])) {
+    unique(place_table(grid, x$space$voxels)$feature)
+  }
+  components <- count_of(sizes$components, x[["noun"]] %||% "network")
+  if (!is.null(x[["networks"]])) {
+    components
+  } else if (length(features) == 1) {
+    paste("the", features, "of", components)
   } else {
-    count_of(sizes$components, "network")
+    count_of(sizes$voxels, place_noun(grid))
   }
 }
 
@@ -37,6 +55,7 @@ cluster_noun <- function(x) {
   if (forms_clusters(x)) "cluster" else place_noun(x$space$grid)
 }
 
+# `contrasts` are the words for each, or NA if it has no p-values.
 finding_sentence <- function(x, contrasts) {
   if (is_circular(x)) {
     return(
@@ -55,7 +74,7 @@ finding_sentence <- function(x, contrasts) {
     return(sprintf(
       "%s, nothing was significant for %s: the smallest %s was %.2g.",
       among,
-      some_of(contrasts),
+      some_of(contrasts[!is.na(contrasts)]),
       p_name(x),
       glance(x)$p
     ))
@@ -63,52 +82,48 @@ finding_sentence <- function(x, contrasts) {
   found <- contrasts[x$contrasts$contrast %in% table$contrast]
   best <- table[order(table$p, -abs(table$statistic))[1], ]
   sprintf(
-    "%s, %s %s significant in %s%s (%s); %s.",
+    "%s, %s %s significant (%s) in %s%s; %s.",
     among,
     some_of(found),
     if (length(found) == 1) "was" else "were",
+    significance_rule(x, stored_alpha),
     count_of(nrow(table), cluster_noun(x)),
     if (is.null(x[["networks"]])) {
       ""
     } else {
       paste(", within", some_of(component_titles(x, unique(table$component))))
     },
-    significance_rule(x, stored_alpha),
-    strongest_words(x, best, nrow(table) == 1)
+    strongest_words(x, best, table)
   )
 }
 
-# Of one row of tidy().
-strongest_words <- function(x, row, is_alone) {
+# Of one `row` of the `table` of findings.
+strongest_words <- function(x, row, table) {
   is_f <- x$contrasts$df1[x$contrasts$contrast == row$contrast] > 1
-  where <- c(
-    if (nrow(x$contrasts) > 1) paste("for", row$contrast),
-    if (!is_alone && length(x$components) > 1) {
-      paste("in", component_titles(x, row$component))
-    },
-    if (!is.null(row$partner)) {
+  grid <- x$space$grid
+  details <- c(
+    if (nrow(x$contrasts) > 1) row$contrast,
+    if (!is.null(grid[["features"]]) || any(table$component != row$component)) {
       paste(
-        "between",
-        and_list(component_titles(x, c(row$component, row$partner)))
+        component_titles(x, c(row$component, row$partner)),
+        collapse = " with "
       )
-    } else if (!has_geometry(x$space$grid)) {
-      paste("at", row$feature)
-    }
-  )
-  values <- c(
+    },
+    if (!has_geometry(grid) && is.null(row$partner)) row$feature,
     if (!is.na(row$region)) paste("peak:", decapitalised(row$region)),
     sprintf("%s = %.3g, p = %.2g", if (is_f) "F" else "t", row$statistic, row$p)
   )
-  sprintf(
-    "%s%s %s (%s)",
-    if (is_alone) "it" else "the strongest",
-    if (length(where) > 0) {
-      paste0(", ", paste(where, collapse = " "), ",")
+  paste0(
+    if (nrow(table) == 1) "it " else "the strongest ",
+    if (is_f) {
+      paste("had", paste(rev(details), collapse = "; "))
     } else {
-      ""
-    },
-    if (is_f) "had an effect of no one sign" else direction_words(x, row),
-    paste(values, collapse = "; ")
+      sprintf(
+        "%s (%s)",
+        direction_words(x, row),
+        paste(details, collapse = "; ")
+      )
+    }
   )
 }
 

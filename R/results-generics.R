@@ -85,7 +85,7 @@ report_results <- function(x, look) UseMethod("report_results")
 #' @export
 report_results.neuroica <- function(x, look) {
   c(
-    html_table(overview(x)$table),
+    overview_html(x),
     html_figure(ggplot2::autoplot(x), "The result", 3.5)
   )
 }

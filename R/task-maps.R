@@ -290,13 +290,13 @@ report_results.neuroica_task_maps <- function(x, look) {
   shown <- look$results
   first <- utils::head(seq_along(shown$titles), 30)
   figure <- plot_overlays(shown$overlays, look, shown$titles[first])
-  table <- overview(x)$table
   # Only a lone subject's peaks are those of the maps that are drawn.
   links <- if (nrow(x$subjects) == 1) {
-    peak_links(look, result_key(match(table$condition, shown$titles)))
+    places <- match(overview(x)$table$condition, shown$titles)
+    peak_links(look, result_key(places))
   }
   c(
-    html_table(table, links = links),
+    overview_html(x, links = links),
     viewer_html(look),
     html_figure(figure, "The task's maps", 4.5),
     timing_html(x)

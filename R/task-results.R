@@ -125,8 +125,11 @@ overview.neuroica_task <- function(x) {
 
 #' @export
 report_results.neuroica_task <- function(x, look) {
+  # A condition keeps its name, also if that is "motion" or "x".
+  headings <- table_headings[!names(table_headings) %in% estimate_labels(x)]
   c(
-    NextMethod(),
+    overview_html(x, headings = headings),
+    html_figure(ggplot2::autoplot(x), "Each subject's estimates", 3.5),
     if (!is.null(x[["events"]])) {
       shown <- utils::head(order(-colMeans(x$r_squared)), 6)
       html_figure(

@@ -10,7 +10,7 @@ test_that("a test's report opens with its finding, its sample and its table", {
     text,
     paste(
       "Test of patient - control in 2 networks",
-      "In 12 subjects, patient - control was significant in",
+      "In 12 subjects, patient - control was significant .FWE",
       sprintf("higher in patient than in control \\(t = %.3g", best$statistic),
       "control.patient.All.Subjects.6.6.12.age, mean \\(SD\\).6 \\(3.74\\).7",
       sprintf("displacement.*%.3g.*%.3g", fd[1], fd[2]),
@@ -18,6 +18,17 @@ test_that("a test's report opens with its finding, its sample and its table", {
       sep = ".*"
     )
   )
+
+  # A circular test is not one that found nothing.
+  both <- headline(group_test(
+    dual,
+    ~age,
+    c("mean", "age"),
+    n_perm = 50,
+    seed = 1
+  ))
+  expect_match(both$finding, "nothing was significant for age:")
+  expect_match(both$warnings, "no p for the mean")
 
   # Codes are groups too, and a sign follows the order of the levels.
   set.seed(1)
@@ -123,6 +134,7 @@ test_that("the methods are the settings that were used", {
   expect_length(gregexpr('class="card"', text)[[1]], 2)
 
   expect_match(report_text(fit), "stability")
+  expect_match(report_text(fit[2]), "went on with component 2")
   expect_match(report_text(guided_ica(study, fit)), "Du Y")
   expect_match(report_text(connectivity(dual, "partial")), "ridge of 0.1")
   expect_match(report_text(choose_k(lab$run, "white", 7)), "against 7 shuffles")

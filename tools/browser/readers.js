@@ -180,7 +180,7 @@ function glance(page) {
         .filter((image) => image.checkVisibility() && image.naturalWidth > 0)
         .map((image) => image.alt),
       canvases: visible("canvas").length,
-      controls: visible("input, select").length,
+      controls: visible("input, select:not([name=map])").length,
       rows: visible("tr").length,
       contents: links.map(
         (link) => document.getElementById(link.hash.slice(1))?.textContent,
@@ -189,7 +189,22 @@ function glance(page) {
   });
 }
 
+/**
+ * Saves a picture of the page's top, down to the viewer's end.
+ * @param {Page} page
+ * @param {string} path
+ */
+async function photograph(page, path) {
+  const { y = 0, height = 0 } =
+    (await page.locator(".bar").boundingBox()) ?? {};
+  const width = page.viewportSize()?.width ?? 0;
+  const clip = { x: 0, y: 0, width, height: y + height };
+  await page.screenshot({ path, clip, fullPage: true });
+  return path;
+}
+
 export const readers = {
+  photograph,
   pointer,
   rows,
   keyboard,
