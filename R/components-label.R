@@ -16,11 +16,11 @@
 #' has where each map peaks, so one of another fit is refused.
 #'
 #' [write_fsl()] writes a folder that FSLeyes opens, with the verdicts in
-#' `labels.txt`. Correct them there, and save them. Such a file may be in FIX's and FSLeyes' format, with a line
-#' for each component, or be one line with the numbers of the noise, as
-#' ICA-AROMA writes. A kept component's labels other than `Signal` and `Unknown`
-#' are its name. These files count the components of a whole fit, so label first
-#' and select afterwards.
+#' `labels.txt`. Correct them there, and save them. Such a file may be in FIX's
+#' and FSLeyes' format, with a line for each component, or be one line with the
+#' numbers of the noise, as ICA-AROMA writes. A kept component's labels other
+#' than `Signal` and `Unknown` are its name. These files count the components of
+#' a whole fit, so label first and select afterwards.
 #'
 #' @param fit,x A result of [fit_ica()], [group_ica()] or [fit_pca()], or
 #'   MELODIC's from [read_fsl()].

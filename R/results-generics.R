@@ -66,8 +66,8 @@ headline.neuroica <- function(x) {
 # Whom it is about, as sample_table() takes them, or NULL.
 report_sample <- function(x) UseMethod("report_sample")
 
-# The `overlays` and `titles` of maps of its own for the viewer, or NULL. A test's
-# begin with the most significant.
+# The `overlays` and `titles` of maps of its own for the viewer, or NULL. A
+# test's begin with the most significant.
 report_maps <- function(x, look) UseMethod("report_maps")
 
 #' @export

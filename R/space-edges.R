@@ -79,7 +79,8 @@ score_method.neuroica_edges <- function(grid, options) {
   switch(
     options$method,
     tfce = "score of threshold-free cluster enhancement (Smith and Nichols
-      2009) of connections that share a node (Baggio et al. 2018; E = 0.4, H = 3)",
+      2009) of connections that share a node (Baggio et al. 2018; E = 0.4,
+      H = 3)",
     cluster = sprintf(
       "network-based statistic (Zalesky et al. 2010): the mass of connections
        that share nodes, above an uncorrected p of %g",

@@ -56,11 +56,11 @@ saves \code{labels.json}, with each component's name and verdict. That file also
 has where each map peaks, so one of another fit is refused.
 
 \code{\link[=write_fsl]{write_fsl()}} writes a folder that FSLeyes opens, with the verdicts in
-\code{labels.txt}. Correct them there, and save them. Such a file may be in FIX's and FSLeyes' format, with a line
-for each component, or be one line with the numbers of the noise, as
-ICA-AROMA writes. A kept component's labels other than \code{Signal} and \code{Unknown}
-are its name. These files count the components of a whole fit, so label first
-and select afterwards.
+\code{labels.txt}. Correct them there, and save them. Such a file may be in FIX's
+and FSLeyes' format, with a line for each component, or be one line with the
+numbers of the noise, as ICA-AROMA writes. A kept component's labels other
+than \code{Signal} and \code{Unknown} are its name. These files count the components of
+a whole fit, so label first and select afterwards.
 }
 
 \examples{

@@ -219,7 +219,7 @@ test_that("on surfaces the pointer reads each vertex and voxel", {
   expect_true(all(seen[[2]]$cursors > 0))
 })
 
-test_that("labels stay text, and the page serves in print and without scripts", {
+test_that("labels stay text, and the page serves in print or without scripts", {
   test <- hostile_test()
   path <- report_file(test, title = hostile[1])
   seen <- browse(

@@ -12,7 +12,8 @@ test_that("a test's report opens with its finding, its sample and its table", {
       "Test of patient - control in 2 networks",
       "In 12 subjects, patient - control was significant .FWE",
       sprintf("higher in patient than in control \\(t = %.3g", best$statistic),
-      "control.patient.All.Subjects.6.6.12.age, mean \\(SD\\).6 \\(3.74\\).7",
+      "control.patient.All.Subjects.6.6.12",
+      "age, mean \\(SD\\).6 \\(3.74\\).7",
       sprintf("displacement.*%.3g.*%.3g", fd[1], fd[2]),
       "Results.Cluster.Network.FWE-corrected p.t.Estimate.95% interval",
       sep = ".*"
