@@ -183,8 +183,7 @@ versions_table <- function(x, history) {
   items <- c(
     unlist(unname(lapply(history, random_seeds))),
     `Computed by` = versions(x$made_by),
-    `Report written by` = versions(session$versions),
-    `Written on` = format(Sys.Date())
+    `Report written by` = versions(session$versions)
   )
   items <- items[!is.na(items)]
   new_table(item = names(items), value = unname(items))
