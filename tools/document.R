@@ -19,3 +19,5 @@ roxygen2::roxygenise(load_code = function(path) {
 })
 setup$run(setup$air(), c("format", "."))
 setup$run("clang-format", c("-i", setup$cpp_files()))
+setup$need_node()
+setup$run("npm", c("run", "--silent", "format"))

@@ -1,7 +1,8 @@
-# Checks the layering, the formatting, the lints and the C++ warnings.
+# Checks the layering, the formatting, the lints, the C++ warnings, and the
+# types of the report's script.
 #
 #   Rscript tools/lint.R [layers] [bounds] [kinds] [air] [lintr] [format]
-#                        [warnings] [tidy]
+#                        [warnings] [tidy] [biome] [types]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
@@ -71,6 +72,11 @@ kind_faults <- function(file) {
   }
 }
 
+npm_faults <- function(script) {
+  setup$need_node()
+  setup$complaints("npm", c("run", "--silent", script))
+}
+
 flags <- c(setup$cpp_flags(), "-DNEUROICA_HAS_ISAL")
 sources <- grep("\\.cpp$", setup$cpp_files(), value = TRUE)
 
@@ -112,7 +118,9 @@ checks <- list(
     setup$on_files(sources, "clang-tidy", \(file) {
       c("--quiet", file, "--", flags)
     })
-  }
+  },
+  biome = \() npm_faults("lint"),
+  types = \() npm_faults("types")
 )
 
 wanted <- commandArgs(trailingOnly = TRUE)

@@ -53,6 +53,9 @@ if (!nzchar(Sys.getenv("NEUROICA_PYTHON")) && nzchar(Sys.which("apt-get"))) {
 setup$need_system("connectome-workbench")
 if (length(pattern) == 0 || any(vapply(pattern, grepl, NA, "report"))) {
   setup$need_system("chromium")
+  setup$need_node()
+  driver <- file.path(setup$root, "tools", "browser", "drive.js")
+  Sys.setenv(NEUROICA_BROWSER = driver)
 }
 if (length(pattern) == 0 || any(vapply(pattern, grepl, NA, "settings"))) {
   setup$need_system("locales")
