@@ -68,9 +68,7 @@ on_each_run <- function(study, runs, fun, k, seed) {
   seed <- check_count(seed, "seed", min = -.Machine$integer.max)
   require_voxels(study)
   if (!is.null(k)) {
-    k <- check_count(k, "k", max = max_ica_k)
-    # z maps need a residual.
-    require_volumes(study, k + 1)
+    k <- require_run_fits(study, k)
   }
   stored_runs(study)
   distribute <- has_workers() && !anyNA(study$store$files)
@@ -87,9 +85,16 @@ on_each_run <- function(study, runs, fun, k, seed) {
   on_workers(jobs, fun, k, seed, stage = stage, distribute = distribute)
 }
 
+require_run_fits <- function(study, k) {
+  k <- check_count(k, "k", max = max_ica_k)
+  # z maps need a residual.
+  require_volumes(study, k + 1)
+  k
+}
+
 # The run's classified ICA, or NULL if nothing stands out from its noise.
 fit_job <- function(job, k, seed) {
-  run <- on_own_voxels(job$run)
+  run <- on_own_scale(job$run)
   withCallingHandlers(
     {
       n <- k %||% count_above_edge(run, seed)$k
@@ -120,6 +125,16 @@ fit_job <- function(job, k, seed) {
   }
 }
 
+# The study's baselines are over the voxels that all its runs share, and would
+# make a run's fit depend on the others.
+on_own_scale <- function(run) {
+  run <- on_own_voxels(run)
+  if (!is.na(run$runs$baseline)) {
+    run$runs$baseline <- run_baselines(run)
+  }
+  run
+}
+
 # Raise this when a run's fit or its verdicts would change.
 verdicts_version <- 1L
 
@@ -132,7 +147,7 @@ judge_run <- function(job, k, seed) {
       verdicts_version,
       job$key,
       c(k = k, seed = seed),
-      run$runs$baseline,
+      on_own_scale(run)$runs$baseline,
       known_tr(run$timelines),
       run$timelines[[1]][["motion"]],
       is_mni(run$space$grid),
