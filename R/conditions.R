@@ -14,6 +14,10 @@ abort_write <- function(message, .envir = parent.frame()) {
   abort_as("neuroica_write_error", message, .envir)
 }
 
+abort_worker <- function(message, .envir = parent.frame()) {
+  abort_as("neuroica_worker_error", message, .envir)
+}
+
 abort_as <- function(class, message, .envir) {
   local_plain_numbers()
   cli::cli_abort(

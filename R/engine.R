@@ -26,6 +26,11 @@ engine_info <- function() {
   )
 }
 
+# What a cached result's last digits depend on, beside its input.
+engine_version <- function() {
+  c(session$versions[["neuroica"]], engine_info()$instruction_set)
+}
+
 session <- new.env(parent = emptyenv())
 
 # Calls a C++ function that takes the engine first. Shows its progress, and

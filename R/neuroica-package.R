@@ -11,6 +11,7 @@
 #' * `neuroica.store_bytes` and `neuroica.maps_bytes`: how much memory runs and
 #'   subject maps may take. See [fmri_study()] and [dual_regression()].
 #' * `neuroica.window_bytes`: see [dynamic_connectivity()].
+#' * `neuroica.checkpoint_seconds`: see [group_test()].
 #' * `neuroica.memory_bytes`: see [neuroica-limits].
 #'
 #' @section Conditions:
@@ -19,7 +20,8 @@
 #' * `neuroica_input_error`: an argument or a file is at fault;
 #' * `neuroica_limit_error`: the work exceeds one of [neuroica-limits], the
 #'   memory or the disk;
-#' * `neuroica_write_error`: a file could not or may not be written.
+#' * `neuroica_write_error`: a file could not or may not be written;
+#' * `neuroica_worker_error`: one of [future's workers][neuroica-clusters] died.
 #'
 #' @keywords internal
 #' @useDynLib neuroica, .registration = TRUE

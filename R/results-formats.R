@@ -2,7 +2,7 @@
 # object's fields. Nothing is computed again, so a result keeps its values.
 
 # Raise this when an object's fields change, and add a step to current().
-format_version <- 5L
+format_version <- 6L
 
 # Every function that is handed a study or a result starts with this. Anything
 # else passes through.
@@ -27,6 +27,7 @@ current <- function(x) {
   if (x$format_version < 5) {
     x <- to_format_5(x)
   }
+  # Format 6 only gave results of subjects their study's `cache`.
   x$format_version <- format_version
   x
 }

@@ -16,7 +16,7 @@ new_result <- function(
   history = history_of(from),
   mean = from[["mean"]]
 ) {
-  new_object(
+  result <- new_object(
     class,
     space = from$space,
     runs = from$runs,
@@ -25,6 +25,11 @@ new_result <- function(
     mean = mean,
     ...
   )
+  # Subjects' values may be tested, and a test saves its progress there.
+  if (!is.null(result[["subjects"]] %||% from[["subjects"]])) {
+    result$cache <- from[["cache"]]
+  }
+  result
 }
 
 # An argument that must be a study or a result of some `class`.

@@ -12,15 +12,15 @@ open_cache <- function(folder) {
 }
 
 # Where a saved study's cache is now, or NULL. One that is gone is made anew,
-# unless the folder that held it is gone too.
-find_cache <- function(folder) {
+# if `remake`, unless the folder that held it is gone too.
+find_cache <- function(folder, remake = TRUE) {
   if (is.null(folder)) {
     return(NULL)
   }
   if (!dir.exists(folder)) {
     has_runs <- \(place) length(dir(place, "\\.run$")) > 0
     folder <- Find(has_runs, moved_paths(folder)) %||%
-      if (dir.exists(dirname(folder))) folder
+      if (remake && dir.exists(dirname(folder))) folder
   }
   if (!is.null(folder)) open_cache(folder)
 }
@@ -160,10 +160,27 @@ cached_values <- function(n, cache, key, compute) {
   wanted <- which(is.na(files))
   values[wanted] <- if (length(wanted) > 0) compute(wanted)
   for (i in wanted) {
-    draft <- draft_paths(cache)
-    on.exit(unlink(draft, expand = FALSE))
-    write_bytes(serialize(values[[i]], NULL, version = 2), draft, cache)
-    publish(draft, entry_path(cache, keys[i], draft, ".rds"))
+    write_entry(values[[i]], cache, keys[i], ".rds")
   }
   values
+}
+
+# Gives the entry's path.
+write_entry <- function(value, cache, key, suffix) {
+  draft <- draft_paths(cache)
+  on.exit(unlink(draft, expand = FALSE))
+  write_bytes(serialize(value, NULL, version = 2), draft, cache)
+  publish(draft, entry_path(cache, key, draft, suffix))
+}
+
+# NULL if there is none, or if another process removes it meanwhile.
+read_entry <- function(cache, key, suffix) {
+  entries <- dir(cache, paste0("\\", suffix, "$"))
+  tryCatch(
+    {
+      path <- cached_file(key, cache, entries, suffix)
+      if (!is.na(path)) suppressWarnings(readRDS(path))
+    },
+    error = \(e) NULL
+  )
 }

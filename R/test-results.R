@@ -182,11 +182,15 @@ chosen_rows <- function(x, component, contrast) {
 map_labels <- function(x, names = component_names(x)) {
   index <- map_index(x)
   labels <- x$contrasts$contrast[index$contrast]
-  # The one map of plain images, or of features, needs no name.
-  if (is.null(x$networks) && identical(x$components, 1L)) {
+  if (!has_named_maps(x)) {
     return(labels)
   }
   paste0(names[index$component], ": ", labels)
+}
+
+# The one map of plain images, or of features, is no component.
+has_named_maps <- function(x) {
+  !is.null(x$networks) || !identical(x$components, 1L)
 }
 
 #' @export

@@ -1,6 +1,6 @@
 # From a test's contrasts to its maps of statistics and p-values.
 
-run_test <- function(input, contrasts, options) {
+run_test <- function(input, contrasts, options, cache = NULL) {
   circular <- vapply(contrasts, \(model) model$is_circular, NA)
   if (any(circular)) {
     inform_user(c(
@@ -17,8 +17,13 @@ run_test <- function(input, contrasts, options) {
     contrasts = Map(c, contrasts, number = numbers),
     nulls = test_nulls(contrasts[!circular], options, islands$compartments)
   )
+  # The design has now passed every check. The command relies on `cache` being
+  # first looked at here: see checks_before().
+  force(cache)
   require_memory(test_bytes(family), "This test")
+  family$progress <- open_progress(family, cache)
   outcome <- shuffle_family(family)
+  close_progress(family$progress)
   results <- outcome$results
   report_untestable(results)
   tested <- vapply(results, \(x) length(x$counts) > 0, NA)

@@ -1,7 +1,7 @@
 # Shuffles each map and contrast of a family in turn, keeping only the family's
 # maxima for each shuffle. A `family` has the test's `input`, `options`, `nulls`
-# and `contrasts`, and its `islands`. A contrast's `number` is its place in the
-# nulls, or NA.
+# and `contrasts`, its `islands` and its `progress`. A contrast's `number` is
+# its place in the nulls, or NA.
 
 # TFCE soon gives up on a map that cannot pass a floor, and only the top of a
 # null decides anything. So a pilot of so many shuffles is scored in full, and
@@ -86,6 +86,7 @@ pass_over_maps <- function(family, numbers, floors = list(-Inf)) {
     numbers,
     rep_len(floors, length(numbers))
   )
+  begin_pass(family$progress, maxima)
   results <- list()
   maps <- seq_along(family$input$components)
   if (length(maps) > 1) {
@@ -94,38 +95,70 @@ pass_over_maps <- function(family, numbers, floors = list(-Inf)) {
   for (i in maps) {
     pieces <- map_pieces(family$input, i, family$islands, family$options)
     for (model in family$contrasts) {
-      own <- list()
-      for (piece in pieces) {
-        shuffles <- contrast_shuffles(
-          model$number,
-          piece$compartment,
-          family$nulls,
-          numbers,
-          maxima
-        )
-        result <- test_piece(piece, model, family$options, shuffles)
-        for (j in seq_along(shuffles)) {
-          maxima[[j]][, shuffles[[j]]$parts] <- result$maxima[[j]]
-        }
-        own <- c(own, list(result))
-      }
+      own <- lapply(pieces, shuffle_piece, model, family, numbers)
       # A map whose mask is empty has no pieces.
       joined <- c(joined_results(own), list(number = model$number))
       results <- c(results, list(joined))
     }
   }
-  list(results = results, maxima = maxima)
+  list(results = results, maxima = pass_maxima(family$progress))
 }
 
-# Each null's scheme for a contrast, with the `numbers` of the shuffles to make
-# and the `maxima` so far in the contrast's own `parts` of a compartment.
-contrast_shuffles <- function(number, compartment, nulls, numbers, maxima) {
+# Tests a piece, in stretches of shuffles between which progress may be saved. A
+# piece that was finished before gets one empty stretch, for its observed maps.
+shuffle_piece <- function(piece, model, family, numbers) {
+  progress <- family$progress
+  tally <- begin_turn(progress)
+  repeat {
+    started <- seconds_now()
+    done <- tally$done %||% 0
+    size <- stretch_size(progress, length(piece$values))
+    rows <- lapply(lengths(numbers), \(n) {
+      done + seq_len(max(0, min(size, n - done)))
+    })
+    maxima <- pass_maxima(progress)
+    shuffles <- contrast_shuffles(
+      model$number,
+      piece$compartment,
+      family$nulls,
+      numbers,
+      maxima,
+      rows
+    )
+    result <- test_piece(piece, model, family$options, shuffles)
+    for (j in seq_along(shuffles)) {
+      maxima[[j]][rows[[j]], shuffles[[j]]$parts] <- result$maxima[[j]]
+    }
+    if (!is.null(tally)) {
+      result <- add_tallies(result, tally)
+    }
+    n_made <- max(0, lengths(rows))
+    tally <- c(result[c("counts", "histograms")], done = done + n_made)
+    n_values <- n_made * length(piece$values) * (length(shuffles) > 0)
+    record_stretch(progress, tally, maxima, n_values, seconds_now() - started)
+    if (length(shuffles) == 0 || all(tally$done >= lengths(numbers))) {
+      return(result)
+    }
+  }
+}
+
+# Each null's scheme for a contrast, with some `rows` of the `numbers` of its
+# shuffles, and of the `maxima` so far in the contrast's own `parts` of a
+# compartment.
+contrast_shuffles <- function(
+  number,
+  compartment,
+  nulls,
+  numbers,
+  maxima,
+  rows
+) {
   lapply(if (!is.na(number)) seq_along(nulls), function(i) {
     parts <- unique(part_columns(nulls[[i]], number, 1:2, compartment))
-    own <- maxima[[i]][, parts, drop = FALSE]
+    own <- maxima[[i]][rows[[i]], parts, drop = FALSE]
     c(
       nulls[[i]]$schemes[[number]],
-      list(numbers = numbers[[i]], parts = parts, maxima = own)
+      list(numbers = numbers[[i]][rows[[i]]], parts = parts, maxima = own)
     )
   })
 }

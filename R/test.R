@@ -100,6 +100,14 @@
 #' `randomise -D`. As in FSL each t contrast tests its upper tail, unless
 #' `alternative` is given. `blocks` may be the path of a `design.grp`.
 #'
+#' @section Long tests:
+#' With a `cache`, a test saves its progress there. Called again with the same
+#' data, model and `seed`, it resumes, and gives the identical result. It saves
+#' after every 5 s of work, or `options(neuroica.checkpoint_seconds)`. It stops
+#' within a map only every 5,000 shuffles, or every 5 minutes if that is sooner.
+#' Each test has one `.test` file, which is safe to delete, and the oldest go
+#' once all exceed 2 GB.
+#'
 #' @section Means of subject maps:
 #' Dual regression makes every subject's map resemble its network, even in pure
 #' noise. A test of their mean is circular, so it gets a t map, as a
@@ -157,6 +165,8 @@
 #'   rate, `"fdr"`, which has only the method `"voxel"`.
 #' @param neighbours Voxels touch by their faces (6), also by their edges (18),
 #'   or also by their corners (26).
+#' @param cache A folder in which to save progress. `NULL` takes the cache of
+#'   the study that `x` was made from, if it had one.
 #' @inheritParams choose_k
 #' @inheritParams fmri_study
 #' @return A `neuroica_test`. [neuroica-test-results] shows how to read it.
@@ -197,7 +207,8 @@ group_test <- function(
   block_type = NULL,
   space = NULL,
   surface = NULL,
-  contrast = NULL
+  contrast = NULL,
+  cache = NULL
 ) {
   formula <- if (!missing(formula)) formula
   from_fsl <- is_design_file(formula)
@@ -253,9 +264,18 @@ group_test <- function(
     input,
     design,
     contrasts,
-    run_test(input, contrasts, options),
+    run_test(input, contrasts, options, test_cache(cache, input$result)),
     options
   )
+}
+
+# The user's folder, or else the study's if that is still there.
+test_cache <- function(cache, result) {
+  if (is.null(cache)) {
+    find_cache(result[["cache"]], remake = FALSE)
+  } else {
+    open_cache(check_path(cache, "cache"))
+  }
 }
 
 # Several methods are the default, which is no choice.

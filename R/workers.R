@@ -12,7 +12,8 @@
 #' are of one kind. Each worker needs neuroica installed, and uses
 #' `options(neuroica.worker_threads)` threads, by default 1. Set the plan before
 #' making the study. Workers on other machines must see the runs at the same
-#' paths, and the study needs a `cache` that they all share.
+#' paths, and the study needs a `cache` that they all share. A worker that dies
+#' is a `neuroica_worker_error`, and what the cache has by then is not lost.
 #'
 #' @section Slurm:
 #' Ask for the nodes in a batch script, and start one worker on each:
@@ -74,7 +75,7 @@ on_workers <- function(
     max = 4096
   )
   rlang::local_options(future.globals.maxSize = Inf)
-  futures <- lapply(steps, function(i) {
+  start <- function(i) {
     future::future(
       quote(run(fun, arguments, engine)),
       substitute = FALSE,
@@ -86,8 +87,21 @@ on_workers <- function(
       ),
       envir = baseenv()
     )
-  })
-  lapply(futures, future::value)
+  }
+  # An error in a job comes back as itself. future's own mean a lost worker.
+  tryCatch(
+    lapply(lapply(steps, start), future::value),
+    FutureError = abort_lost_worker
+  )
+}
+
+abort_lost_worker <- function(error) {
+  abort_worker(c(
+    "A worker process died, or can't be reached.",
+    i = "It may have run out of memory or of its scheduler's time. Set the plan
+         again and repeat the call, which resumes from any {.arg cache}.",
+    x = "{conditionMessage(error)}"
+  ))
 }
 
 run_job <- function(fun, arguments, engine) {

@@ -24,7 +24,8 @@ group_test(
   block_type = NULL,
   space = NULL,
   surface = NULL,
-  contrast = NULL
+  contrast = NULL,
+  cache = NULL
 )
 }
 \arguments{
@@ -109,6 +110,9 @@ midthickness mesh, as GIFTI. \code{NULL} looks for them: see
 
 \item{contrast}{For a result of \code{\link[=fit_task]{fit_task()}}, the conditions or contrasts to
 test, by name or as new texts.}
+
+\item{cache}{A folder in which to save progress. \code{NULL} takes the cache of
+the study that \code{x} was made from, if it had one.}
 }
 \value{
 A \code{neuroica_test}. \link{neuroica-test-results} shows how to read it.
@@ -227,6 +231,16 @@ order of the images or of a result's subjects. The columns are used as they
 are, except that a design of centred columns gets an intercept, as by
 \code{randomise -D}. As in FSL each t contrast tests its upper tail, unless
 \code{alternative} is given. \code{blocks} may be the path of a \code{design.grp}.
+}
+
+\section{Long tests}{
+
+With a \code{cache}, a test saves its progress there. Called again with the same
+data, model and \code{seed}, it resumes, and gives the identical result. It saves
+after every 5 s of work, or \code{options(neuroica.checkpoint_seconds)}. It stops
+within a map only every 5,000 shuffles, or every 5 minutes if that is sooner.
+Each test has one \code{.test} file, which is safe to delete, and the oldest go
+once all exceed 2 GB.
 }
 
 \section{Means of subject maps}{

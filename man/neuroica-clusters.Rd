@@ -19,7 +19,8 @@ Results are the same under any plan, provided that the workers' processors
 are of one kind. Each worker needs neuroica installed, and uses
 \code{options(neuroica.worker_threads)} threads, by default 1. Set the plan before
 making the study. Workers on other machines must see the runs at the same
-paths, and the study needs a \code{cache} that they all share.
+paths, and the study needs a \code{cache} that they all share. A worker that dies
+is a \code{neuroica_worker_error}, and what the cache has by then is not lost.
 }
 \section{Slurm}{
 

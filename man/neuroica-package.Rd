@@ -25,6 +25,7 @@ default is the widest. Results of different sets differ by rounding.
 \item \code{neuroica.store_bytes} and \code{neuroica.maps_bytes}: how much memory runs and
 subject maps may take. See \code{\link[=fmri_study]{fmri_study()}} and \code{\link[=dual_regression]{dual_regression()}}.
 \item \code{neuroica.window_bytes}: see \code{\link[=dynamic_connectivity]{dynamic_connectivity()}}.
+\item \code{neuroica.checkpoint_seconds}: see \code{\link[=group_test]{group_test()}}.
 \item \code{neuroica.memory_bytes}: see \link{neuroica-limits}.
 }
 }
@@ -37,7 +38,8 @@ messages \code{neuroica_message}. An error also has one of these classes:
 \item \code{neuroica_input_error}: an argument or a file is at fault;
 \item \code{neuroica_limit_error}: the work exceeds one of \link{neuroica-limits}, the
 memory or the disk;
-\item \code{neuroica_write_error}: a file could not or may not be written.
+\item \code{neuroica_write_error}: a file could not or may not be written;
+\item \code{neuroica_worker_error}: one of \link[=neuroica-clusters]{future's workers} died.
 }
 }
 
