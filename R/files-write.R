@@ -86,7 +86,7 @@ remove_old_drafts <- function(folder) {
     10
   )
   is_old[own[!is.na(writers) & !tools::pskill(writers, 0)]] <- TRUE
-  unlink(drafts[which(is_old)], expand = FALSE)
+  unlink(drafts[which(is_old)], recursive = TRUE, expand = FALSE)
 }
 
 publish <- function(drafts, paths) {

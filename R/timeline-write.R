@@ -19,6 +19,10 @@ header_timing <- function(timeline) {
 }
 
 sidecar_text <- function(timeline, options) {
+  json_text(timeline_fields(timeline, options), digits = 17)
+}
+
+timeline_fields <- function(timeline, options) {
   tr <- known_tr(list(timeline))
   span <- filtered_span(timeline)
   regressors <- cbind(
@@ -26,7 +30,7 @@ sidecar_text <- function(timeline, options) {
     timeline$confounds,
     removed_courses(timeline)
   )
-  fields <- list(
+  list(
     RepetitionTime = if (!is.na(tr)) tr,
     StartTime = if (!is.na(tr)) header_timing(timeline)$start,
     NeuroicaTimeline = list(
@@ -48,12 +52,6 @@ sidecar_text <- function(timeline, options) {
       Cleaning = options
     )
   )
-  c(jsonlite::toJSON(
-    Filter(length, fields),
-    auto_unbox = TRUE,
-    digits = I(17),
-    pretty = TRUE
-  ))
 }
 
 # The `timeline` and the `options` in one of a source's sidecars, or NULL.

@@ -26,6 +26,7 @@
 #' @param overwrite Replace existing files?
 #' @return `as_image()` returns a `niftiImage` with a volume for each map.
 #'   `write_maps()` returns the paths, invisibly.
+#' @seealso [write_results()], for all of a result with sidecars and tables.
 #' @export
 #' @examples
 #' fit <- group_ica(simulate_study(seed = 1), k = 5, seed = 1)

@@ -49,3 +49,6 @@ fit <- group_ica(simulate_study(seed = 1), k = 5, seed = 1)
 as_image(fit)
 write_maps(fit, tempfile(fileext = ".nii.gz"), what = "z")
 }
+\seealso{
+\code{\link[=write_results]{write_results()}}, for all of a result with sidecars and tables.
+}

@@ -10,7 +10,8 @@ write_report(
   title = NULL,
   anatomy = NULL,
   template = NULL,
-  overwrite = FALSE
+  overwrite = FALSE,
+  networks = NULL
 )
 }
 \arguments{
@@ -30,6 +31,9 @@ For surfaces it is the paths of GIFTI meshes to draw on, as \code{surface} in
 \item{template}{The path of an R Markdown file, in place of the package's.}
 
 \item{overwrite}{Replace existing files?}
+
+\item{networks}{The fit that \code{x} was made from. A test holds only the
+networks that it tested, and with the fit its report shows the noise too.}
 }
 \value{
 The path, invisibly.
