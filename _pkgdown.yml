@@ -25,7 +25,9 @@ reference:
       [spatial_maps, neuroica-tidiers, fitted.neuroica_fit, autoplot,
        neuroica-edge-plots]
   - title: Writing results
-    contents: [write_report, write_maps, write_runs, write_fsl]
+    contents: [write_results, write_report, write_maps, write_runs, write_fsl]
+  - title: From a shell
+    contents: [neuroica-command]
   - title: Settings
     contents: [neuroica-package, neuroica-limits, neuroica-clusters, engine_info]
 

@@ -27,7 +27,11 @@ exclusion_reasons <- function(runs, labels, options) {
   reasons[which(runs$n_kept < options$min_volumes)] <- "too few volumes"
   reasons[which(runs$mean_fd > options$max_mean_fd)] <- "too much motion"
   if (!anyNA(reasons)) {
-    abort_input("Every run has {.or {unique(reasons)}}, so none is left.")
+    abort_as(
+      c("neuroica_none_left", "neuroica_input_error"),
+      "Every run has {.or {unique(reasons)}}, so none is left.",
+      environment()
+    )
   }
   for (reason in unique(reasons[!is.na(reasons)])) {
     inform_user(c(

@@ -68,7 +68,7 @@ read_mask <- function(mask, grid) {
 
 # The sources once the study's grid and mask are known, with only what decoding
 # needs. A run's own mask is read when the run is, but its header now.
-placed_sources <- function(sources, layout) {
+placed_sources <- function(sources, layout, hashed = TRUE) {
   uses_own <- is.null(layout$mask) && has_background(layout$grid)
   masks <- lapply(sources, function(source) {
     if (uses_own && !is.null(source$mask)) {
@@ -104,7 +104,7 @@ placed_sources <- function(sources, layout) {
         column_order(source, layout$grid)
       }
       placed$mask <- mask[c("path", "header_path", "parts")]
-      with_checksums(placed)
+      if (hashed) with_checksums(placed) else placed
     },
     sources,
     masks

@@ -66,8 +66,8 @@
 #' masked voxel and volume. With `cache` they are kept there instead, and last:
 #' an interrupted call resumes, and a later one skips the decoding. Entries are
 #' named by their inputs' content and the options, so none goes stale. Processes
-#' may share a cache. Nothing is evicted; its `.run` and `.rds` files are safe
-#' to delete.
+#' may share a cache. No run is evicted; its `.run`, `.rds` and `.test` files
+#' are safe to delete. [group_test()] saves its progress there too.
 #'
 #' [saveRDS()] keeps a study's paths, not the decoded values. They are read
 #' again when first needed, and a file whose content has changed is an error.
@@ -184,7 +184,8 @@ fmri_study <- function(
   ))
 }
 
-# A study whose headers and tables are read, and none of its runs.
+# A study whose headers and tables are read, and none of its runs. One whose
+# files are not `hashed` serves only to check them.
 plan_study <- function(
   runs,
   options = list(),
@@ -194,7 +195,8 @@ plan_study <- function(
   rescale = FALSE,
   cache = NULL,
   space = NULL,
-  surface = NULL
+  surface = NULL,
+  hashed = TRUE
 ) {
   cache <- if (!is.null(cache)) check_path(cache, "cache")
   participants <- if (!is.null(participants)) {
@@ -236,7 +238,7 @@ plan_study <- function(
     excluded = plan$excluded,
     participants = with_motion(participants, plan$runs),
     numbered = opened$numbered,
-    sources = placed_sources(plan$sources, layout),
+    sources = placed_sources(plan$sources, layout, hashed),
     grid = layout$grid,
     mask = layout$mask,
     rescale = rescale,

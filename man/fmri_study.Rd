@@ -188,8 +188,8 @@ Runs are held in memory up to \code{options(neuroica.store_bytes)}, by default
 masked voxel and volume. With \code{cache} they are kept there instead, and last:
 an interrupted call resumes, and a later one skips the decoding. Entries are
 named by their inputs' content and the options, so none goes stale. Processes
-may share a cache. Nothing is evicted; its \code{.run} and \code{.rds} files are safe
-to delete.
+may share a cache. No run is evicted; its \code{.run}, \code{.rds} and \code{.test} files
+are safe to delete. \code{\link[=group_test]{group_test()}} saves its progress there too.
 
 \code{\link[=saveRDS]{saveRDS()}} keeps a study's paths, not the decoded values. They are read
 again when first needed, and a file whose content has changed is an error.

@@ -1,6 +1,6 @@
-# Installs what is needed, builds the package, and takes runs through group ICA
-# and dual regression to NIfTI maps and a report. Without runs it simulates a
-# study, and also tests its two groups.
+# Installs what is needed, builds the package, and runs its command, which takes
+# runs through group ICA and dual regression to a folder of results. Without
+# runs it simulates an fMRIPrep folder, and also tests its two groups.
 
 usage <- "Rscript tools/demo.R [--k 10] [--seed 1] [--out DIR] [run.nii.gz ...]"
 
@@ -41,86 +41,94 @@ unused_folder <- function() {
   folder
 }
 
-seconds <- new.env()
-timed <- function(step, value) {
-  seconds$steps[step] <- system.time(value, gcFirst = FALSE)[["elapsed"]]
-  value
+# Lays a simulated study out in `folder` as fMRIPrep would. Gives the true maps.
+simulate_derivatives <- function(folder, settings) {
+  study <- neuroica::simulate_study(
+    n_subjects = 16,
+    dim = c(30, 36, 30),
+    effect = 0.5,
+    k = settings$k,
+    seed = settings$seed,
+    dir = folder
+  )
+  write_table <- function(table, path) {
+    utils::write.table(
+      table,
+      path,
+      quote = FALSE,
+      sep = "\t",
+      row.names = FALSE
+    )
+  }
+  runs <- neuroica::tidy(study)
+  set.seed(settings$seed)
+  for (i in seq_len(nrow(runs))) {
+    id <- runs$subject[i]
+    stem <- file.path(folder, id, "func", paste0(id, "_task-rest_"))
+    named <- \(ending) paste0(stem, "space-simulated_desc-", ending)
+    neuroica::write_maps(study, named("brain_mask.nii.gz"))
+    file.rename(runs$path[i], named("preproc_bold.nii.gz"))
+    writeLines('{"RepetitionTime": 2}', named("preproc_bold.json"))
+    steps <- c(
+      trans_x = 0.02,
+      trans_y = 0.02,
+      trans_z = 0.02,
+      rot_x = 4e-4,
+      rot_y = 4e-4,
+      rot_z = 4e-4
+    )
+    motion <- lapply(steps, \(sd) cumsum(stats::rnorm(runs$volumes[i], 0, sd)))
+    write_table(
+      data.frame(motion),
+      paste0(stem, "desc-confounds_timeseries.tsv")
+    )
+  }
+  write_table(
+    data.frame(participant_id = runs$subject, study$participants),
+    file.path(folder, "participants.tsv")
+  )
+  study$truth$maps
 }
 
-analyse <- function(settings) {
-  simulated <- length(settings$runs) == 0
-  study <- if (simulated) {
-    timed(
-      "Simulating",
-      neuroica::simulate_study(
-        n_subjects = 16,
-        dim = c(30, 36, 30),
-        effect = 0.5,
-        k = settings$k,
-        seed = settings$seed
-      )
-    )
-  } else {
-    timed("Reading", neuroica::fmri_study(settings$runs))
+# Gives the command's exit status.
+demo <- function(settings) {
+  folder <- tempfile("fmriprep-")
+  dir.create(folder)
+  out <- if (is.null(settings$out)) unused_folder() else settings$out
+  truth <- if (length(settings$runs) == 0) {
+    simulate_derivatives(folder, settings)
   }
-  print(study)
-  cat("\n")
-  networks <- timed(
-    "Group ICA",
-    neuroica::group_ica(study, k = settings$k, seed = settings$seed)
+  args <- c(
+    c(folder, out, "group", "--cache", tempfile("cache-")),
+    c("--k", settings$k, "--seed", settings$seed),
+    if (!is.null(truth)) {
+      c("--confounds", "motion6", "--formula", "~group", "--n-perm", "1000")
+    }
   )
-  print(summary(networks))
-  if (simulated) {
-    r <- neuroica::match_components(networks, study$truth$maps)$r
+  message("$ neuroica ", paste(args, collapse = " "))
+  run_command <- asNamespace("neuroica")$run_command
+  status <- run_command(args, if (is.null(truth)) settings$runs)
+  if (status == 0 && !is.null(truth)) {
+    path <- dir(
+      file.path(out, "group"),
+      "ica_components.nii",
+      full.names = TRUE
+    )
+    found <- t(matrix(neuroica::read_image(path), ncol = settings$k))
+    r <- neuroica::match_components(
+      found[, colSums(found != 0) > 0, drop = FALSE],
+      truth
+    )$r
     cat(sprintf("\nMean correlation with the true maps: %.3f\n", mean(abs(r))))
   }
-  subjects <- timed(
-    "Dual regression",
-    neuroica::dual_regression(study, networks)
-  )
-  result <- subjects
-  if (simulated) {
-    result <- timed(
-      "Testing",
-      neuroica::group_test(
-        subjects,
-        ~group,
-        n_perm = 1000,
-        seed = settings$seed
-      )
-    )
-    cat("\n")
-    print(result)
-  }
-
-  out <- if (is.null(settings$out)) unused_folder() else settings$out
-  timed("Writing", {
-    neuroica::write_maps(networks, file.path(out, "group_maps.nii.gz"))
-    neuroica::write_maps(study, file.path(out, "mask.nii.gz"))
-    neuroica::write_maps(subjects, file.path(out, "subjects"))
-  })
-  report <- file.path(out, "report.html")
-  timed("Report", neuroica::write_report(result, report))
-  engine <- neuroica::engine_info()
-  cat(
-    "\n",
-    sprintf("%-16s %6.2f s\n", names(seconds$steps), seconds$steps),
-    sep = ""
-  )
-  cat(sprintf(
-    "\nInstruction set: %s, threads: %d, gzip by %s\n",
-    engine$instruction_set,
-    engine$threads,
-    engine$inflater
-  ))
-  cat("Maps written to ", normalizePath(out), "\n", sep = "")
-  cat("Report: ", normalizePath(report), "\n", sep = "")
+  status
 }
 
 settings <- parse_args(commandArgs(trailingOnly = TRUE))
 setup$install_neuroica()
-options(warn = 1)
-tryCatch(analyse(settings), neuroica_error = function(e) {
-  message("Error: ", conditionMessage(e))
-  quit(status = 1)
-})
+quit(
+  status = tryCatch(demo(settings), neuroica_input_error = function(e) {
+    message("Error: ", conditionMessage(e))
+    2
+  })
+)

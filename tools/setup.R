@@ -165,7 +165,15 @@ install_neuroica <- function(name = "default") {
     unlink(file.path(copy, parts), recursive = TRUE)
     file.copy(file.path(root, parts), copy, recursive = TRUE)
   }
-  refresh(c("DESCRIPTION", "NAMESPACE", "configure", "R", "inst", "man"))
+  refresh(c(
+    "DESCRIPTION",
+    "NAMESPACE",
+    "configure",
+    "R",
+    "exec",
+    "inst",
+    "man"
+  ))
 
   sources <- dir(
     file.path(root, "src"),
