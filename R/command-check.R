@@ -1,7 +1,7 @@
 # What the command checks before long work. The checks are the R functions' own:
 # each is called, and left before its work starts, or run on a tiny stand-in.
 
-# Runs `call(stop)` until that first looks at `stop`. The package's functions
+# Runs `call(trap)` until that first looks at `trap`. The package's functions
 # check their options before they look at their data.
 checks_before <- function(call) {
   callCC(\(leave) call(leave(NULL)))
@@ -12,7 +12,7 @@ check_arguments <- function(job) {
   require_folder_writable(job$cache)
   check <- function(step, fun, ...) {
     if (step %in% job$steps) {
-      checks_before(\(stop) call_step(job, step, fun, stop, ...))
+      checks_before(\(trap) call_step(job, step, fun, trap, ...))
     }
   }
   for (step in intersect(c("denoise", "ica"), job$steps)) {
@@ -119,14 +119,14 @@ check_design <- function(job, study) {
     if (identical(job$values[["fit-task"]], "voxels")) {
       arguments$method <- NULL
     }
-    checks_before(\(stop) {
+    checks_before(\(trap) {
       call_step(
         job,
         "test",
         group_test,
         x,
         seed = job$seed,
-        cache = stop,
+        cache = trap,
         arguments = arguments
       )
     })

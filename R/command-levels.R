@@ -183,8 +183,12 @@ own_study <- function(job) {
     leaders,
     job$runs[!job$runs$path %in% leaders$path, ]
   ))
-  study <- unless_none_left(planned_study(job, runs, cache = job$cache))
-  own <- study$runs$path %in% absolute_path(job$runs$path)
+  # What there is to say of the job's own runs has been said.
+  study <- suppressMessages(
+    unless_none_left(planned_study(job, runs, cache = job$cache)),
+    "neuroica_message"
+  )
+  own <- study$runs$subject %in% job$runs$subject
   if (!any(own)) {
     return(NULL)
   }

@@ -48,7 +48,7 @@
 #' | Your labels, by [label_components()] | `--labels FILE --overwrite` |
 #' | A template's networks | `--networks FILE` |
 #' | An atlas's regions, by [parcellate()] | `--atlas FILE` |
-#' | CIFTI, GIFTI or tables of region series | `--format`, if there are several |
+#' | CIFTI, GIFTI or region series | `--format`, if there are several |
 #' | Amplitudes | `--what amplitude` |
 #' | [connectivity()] | `--connectivity correlation` |
 #' | [dynamic_connectivity()] | `--states 5` |

@@ -50,7 +50,7 @@ follow one option, as in \verb{--confounds motion24 tissue}, so put \verb{FOLDER
    Your labels, by \code{\link[=label_components]{label_components()}} \tab \verb{--labels FILE --overwrite} \cr
    A template's networks \tab \verb{--networks FILE} \cr
    An atlas's regions, by \code{\link[=parcellate]{parcellate()}} \tab \verb{--atlas FILE} \cr
-   CIFTI, GIFTI or tables of region series \tab \code{--format}, if there are several \cr
+   CIFTI, GIFTI or region series \tab \code{--format}, if there are several \cr
    Amplitudes \tab \verb{--what amplitude} \cr
    \code{\link[=connectivity]{connectivity()}} \tab \verb{--connectivity correlation} \cr
    \code{\link[=dynamic_connectivity]{dynamic_connectivity()}} \tab \verb{--states 5} \cr
