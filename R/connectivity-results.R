@@ -84,8 +84,8 @@ methods_text.neuroica_connectivity <- function(step) {
 #' @export
 report_results.neuroica_connectivity <- function(x, look) {
   c(
-    html_figure(ggplot2::autoplot(x), "The mean connectivity", 6),
-    html_table(utils::head(overview(x)$table, 50))
+    overview_html(x, 50),
+    html_figure(ggplot2::autoplot(x), "The mean connectivity", 6)
   )
 }
 
@@ -99,10 +99,7 @@ as.matrix.neuroica_connectivity <- function(
 ) {
   check_no_dots(...)
   x <- current(x)
-  units <- in_session(x$subjects, session)
-  if (!is.null(subject)) {
-    units <- find_subject(x$subjects, units, subject)
-  }
+  units <- chosen_units(x, subject, session)
   edge_matrix(mean_edges(x, units), x$k, component_names(x))
 }
 

@@ -12,7 +12,7 @@ curation_sentences <- function(curation) {
     return(NULL)
   }
   table <- curation$annotations
-  is_named <- !is.na(table$name) & !table$is_noise
+  is_named <- !is.na(table$name) & table$is_noise %in% FALSE
   c(
     if (isTRUE(curation$is_classified)) classifier_sentences(curation$unknown),
     if (isTRUE(curation$is_labelled)) "The analyst named or marked components.",
@@ -23,7 +23,11 @@ curation_sentences <- function(curation) {
       sprintf("The analysis went on with %s.", listed(curation$components))
     },
     if (any(table$is_noise)) {
-      sprintf("The noise was %s.", listed(table$component[table$is_noise]))
+      sprintf(
+        "%s %s marked as noise.",
+        capitalised(listed(table$component[table$is_noise])),
+        if (sum(table$is_noise) > 1) "were" else "was"
+      )
     },
     if (any(is_named)) {
       sprintf(
