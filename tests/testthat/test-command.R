@@ -150,6 +150,24 @@ test_that("group reuses what jobs made at once, and gives the same files", {
   expect_identical(volumes$Name[1], "Mine")
 })
 
+test_that("a report's labels are checked before there is a fit", {
+  path <- tempfile(fileext = ".json")
+  components <- data.frame(
+    component = 1:3,
+    is_noise = FALSE,
+    peak = c(7, 1e5, 9)
+  )
+  jsonlite::write_json(
+    list(neuroica_labels = 1, components = components),
+    path,
+    auto_unbox = TRUE
+  )
+  job <- list(values = list(labels = path))
+  expect_no_error(check_labels(job, 3))
+  expect_no_error(check_labels(job, NULL))
+  expect_refusal(check_labels(job, 2), "another fit")
+})
+
 test_that("the cached ICA is that of these runs and options", {
   local_stub_report()
   cache <- tempfile()
