@@ -51,20 +51,10 @@ finished <- function(process) {
   )
 }
 
-# The checksum of each file, by its path within the folder. A report has the day
-# on which it was written.
+# The checksum of each file, by its path within the folder.
 folder_sums <- function(folder) {
   files <- dir(folder, all.files = TRUE, recursive = TRUE)
-  sums <- stats::setNames(tools::md5sum(file.path(folder, files)), files)
-  if ("report.html" %in% files) {
-    page <- readLines(file.path(folder, "report.html"))
-    sums[["report.html"]] <- rlang::hash(gsub(
-      "20\\d\\d-\\d\\d-\\d\\d",
-      "",
-      page
-    ))
-  }
-  sums
+  stats::setNames(tools::md5sum(file.path(folder, files)), files)
 }
 
 # The one file of a folder of results that has this ending.
