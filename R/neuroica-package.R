@@ -12,6 +12,7 @@
 #'   subject maps may take. See [fmri_study()] and [dual_regression()].
 #' * `neuroica.window_bytes`: see [dynamic_connectivity()].
 #' * `neuroica.checkpoint_seconds`: see [group_test()].
+#' * `neuroica.report_bytes`: see [write_report()].
 #' * `neuroica.memory_bytes`: see [neuroica-limits].
 #'
 #' @section Conditions:

@@ -57,7 +57,9 @@ plot_null <- function(x, alpha) {
     ) +
     ggplot2::scale_fill_manual(
       NULL,
-      values = unname(ink[c("blue", "orange")])
+      values = unname(ink[c("blue", "orange")]),
+      # Else the order of the two legends differs between R processes.
+      guide = ggplot2::guide_legend(order = 1)
     ) +
     ggplot2::scale_linetype_manual(
       NULL,

@@ -112,7 +112,12 @@ censoring_marks <- function(censored) {
         colour = ink[["red"]],
         size = 1.2
       ),
-      ggplot2::scale_shape_manual(NULL, values = 4)
+      ggplot2::scale_shape_manual(
+        NULL,
+        values = 4,
+        # Else the order of the two legends differs between R processes.
+        guide = ggplot2::guide_legend(order = 1)
+      )
     )
   }
 }

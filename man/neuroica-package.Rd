@@ -26,6 +26,7 @@ default is the widest. Results of different sets differ by rounding.
 subject maps may take. See \code{\link[=fmri_study]{fmri_study()}} and \code{\link[=dual_regression]{dual_regression()}}.
 \item \code{neuroica.window_bytes}: see \code{\link[=dynamic_connectivity]{dynamic_connectivity()}}.
 \item \code{neuroica.checkpoint_seconds}: see \code{\link[=group_test]{group_test()}}.
+\item \code{neuroica.report_bytes}: see \code{\link[=write_report]{write_report()}}.
 \item \code{neuroica.memory_bytes}: see \link{neuroica-limits}.
 }
 }

@@ -130,6 +130,26 @@ need_conda <- function(name, packages) {
   prefix
 }
 
+# Node.js, and the locked packages that check and drive the report's script.
+need_node <- function() {
+  major <- function() {
+    if (!nzchar(Sys.which("node"))) {
+      return(0)
+    }
+    as.integer(sub("^v([0-9]+).*", "\\1", system2("node", "--version", TRUE)))
+  }
+  if (major() < 26) {
+    folder <- file.path(need_conda("node", "nodejs=26"), "bin")
+    Sys.setenv(PATH = paste(folder, Sys.getenv("PATH"), sep = ":"))
+  }
+  lock <- unname(tools::md5sum(file.path(root, "package-lock.json")))
+  stamp <- file.path(root, "node_modules", "locked.txt")
+  if (!file.exists(stamp) || !identical(readLines(stamp), lock)) {
+    run("npm", c("ci", "--ignore-scripts", "--prefix", root))
+    writeLines(lock, stamp)
+  }
+}
+
 sanitized <- function(kinds) {
   flags <- paste0("-fsanitize=", kinds)
   c(
