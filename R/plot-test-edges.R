@@ -167,7 +167,7 @@ node_points <- function(layout) {
     ggplot2::scale_fill_manual(
       "Network",
       values = category_colours(nlevels(layout$groups)),
-      guide = ggplot2::guide_legend(override.aes = list(size = 3))
+      guide = ggplot2::guide_legend(order = 1, override.aes = list(size = 3))
     )
   )
 }

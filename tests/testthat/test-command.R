@@ -46,10 +46,14 @@ test_that("the installed command gives what the R lines give", {
   out <- file.path(home, "my results")
   expect_equal(readRDS(file.path(out, "result.rds")), result, tolerance = 0)
   sums <- folder_sums(out)
-  expect_identical(
-    sums[names(sums) != "result.rds"],
-    folder_sums(expected)[names(sums) != "result.rds"]
-  )
+  plain <- !names(sums) %in% c("result.rds", "report.html")
+  expect_identical(sums[plain], folder_sums(expected)[plain])
+  # ggplot2 keeps a font's measures from the first PNG that a process draws, so
+  # earlier tests move these figures by a fraction of a pixel.
+  page <- \(folder) {
+    sub("<img src=\"[^\"]*", "", readLines(file.path(folder, "report.html")))
+  }
+  expect_identical(page(out), page(expected))
   expect_setequal(
     dir(home, all.files = TRUE, no.. = TRUE),
     c("my bin", "my results", "my results-cache")
