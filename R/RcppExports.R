@@ -145,6 +145,10 @@ cpp_correlate_rows <- function(engine, a, b) {
     .Call(`_neuroica_cpp_correlate_rows`, engine, a, b)
 }
 
+cpp_column_span <- function(engine, x, wanted) {
+    .Call(`_neuroica_cpp_column_span`, engine, x, wanted)
+}
+
 cpp_bind_columns <- function(engine, frame, n_rows, names) {
     .Call(`_neuroica_cpp_bind_columns`, engine, frame, n_rows, names)
 }

@@ -99,7 +99,8 @@ is_low_passed <- function(timeline) {
     return(fastest %in% timeline$cosines)
   }
   cosine <- cosine_columns(kept_volumes(timeline), span, fastest)
-  sum(qr.resid(cleaning_qr(timeline), cosine)^2) < 1e-6 * sum(cosine^2)
+  left <- crossprod(complement_of(cleaning_columns(timeline)), cosine)
+  sum(left^2) < 1e-6 * sum(cosine^2)
 }
 
 # The regressors are the six parameters and their differences, each also a

@@ -172,7 +172,7 @@ own_courses <- function(fit, run) {
   }
   # MELODIC's run may have been cleaned less than this one.
   basis <- nuisance_basis(run$timelines[[1]])
-  courses - basis %*% crossprod(basis, courses)
+  without_span(courses, basis)
 }
 
 # `removals` have each run's time `courses`, and the places to `remove`. `how`

@@ -77,8 +77,7 @@ run_design <- function(model, run, timeline, label, is_voxelwise) {
     ]
     task <- cbind(task, orthogonal_slopes(slopes, task, nuisance))
   }
-  plain <- qr(cbind(nuisance, task))
-  n_columns <- ncol(plain$qr)
+  n_columns <- ncol(nuisance) + ncol(task)
   # A removal that is not aggressive takes from the voxels, and not from
   # networks.
   lost <- if (is_voxelwise) {
@@ -93,19 +92,23 @@ run_design <- function(model, run, timeline, label, is_voxelwise) {
        up, for {ncol(task)} regressor{?s}."
     )
   }
-  if (plain$rank < n_columns) {
+  # The nuisance is orthonormal already, and after a low-pass it is large. A
+  # second round removes what rounding left of the first.
+  plain <- qr(without_span(without_span(task, nuisance), nuisance), tol = 0)
+  is_lost <- abs(diag(plain$qr)) <= 1e-7 * sqrt(colSums(task^2))
+  if (any(is_lost)) {
     abort_input(
-      "In run {.val {label}}, condition
-       {.val {colnames(task)[plain$pivot[n_columns] - ncol(nuisance)]}} can't be
-       told from the other conditions, the baseline and the confounds."
+      "In run {.val {label}}, condition {.val {colnames(task)[is_lost][1]}}
+       can't be told from the other conditions, the baseline and the confounds."
     )
   }
   solver <- matrix(0, ncol(regressors), n_columns)
-  solver[present, ] <- backsolve(qr.R(plain), diag(n_columns))[
-    ncol(nuisance) + seq_along(present),
-  ]
+  if (length(present) > 0) {
+    inverse <- backsolve(qr.R(plain), diag(ncol(task)))
+    solver[present, -seq_len(ncol(nuisance))] <- inverse[seq_along(present), ]
+  }
   list(
-    basis = qr.Q(plain),
+    basis = cbind(nuisance, qr.Q(plain)),
     n_task = ncol(task),
     gaps = diff(kept_volumes(timeline)),
     freedom = freedom,
@@ -117,7 +120,7 @@ run_design <- function(model, run, timeline, label, is_voxelwise) {
 # Each derivative, less its own condition's regressor. So it takes up a response
 # that is early or late, and leaves the estimate its meaning.
 orthogonal_slopes <- function(slopes, regressors, nuisance) {
-  cleaned <- regressors - nuisance %*% crossprod(nuisance, regressors)
+  cleaned <- without_span(regressors, nuisance)
   shares <- finite_or_zero(colSums(slopes * cleaned) / colSums(cleaned^2))
   slopes - regressors * rep(shares, each = nrow(slopes))
 }

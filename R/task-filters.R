@@ -36,11 +36,11 @@ with_found_filters <- function(x, model, series) {
 }
 
 low_passed <- function(timeline, edge) {
-  before <- ncol(nuisance_basis(timeline))
+  before <- cleaning_rank(timeline, removed_courses(timeline))
   orders <- stop_band(filtered_span(timeline)$n, 1, list(low_pass = edge))
   timeline$cosines <- union(timeline$cosines, orders)
   timeline$freedom <- timeline$freedom -
-    (cleaning_qr(timeline, removed_courses(timeline))$rank - before)
+    (cleaning_rank(timeline, removed_courses(timeline)) - before)
   timeline
 }
 

@@ -54,7 +54,7 @@ cleaned_timeline <- function(
     confounds,
     cosines
   )
-  rank <- if (length(kept) > 0) cleaning_qr(timeline)$rank else 0L
+  rank <- if (length(kept) > 0) cleaning_rank(timeline) else 0L
   timeline$freedom <- max(length(kept) - rank - timeline$spent, 0L)
   timeline
 }
@@ -123,71 +123,6 @@ stop_band <- function(n, tr, options) {
 
 cosine_columns <- function(volumes, span, orders) {
   cos(outer((volumes - span$before - 0.5) * pi / span$n, c(numeric(), orders)))
-}
-
-# Projections ---------------------------------------------------------------
-
-# The intercept and all the regressors go in one fit, as each step of a sequence
-# would put back what another removed.
-cleaning_qr <- function(timeline, more = NULL) {
-  regressors <- cbind(timeline$earlier, timeline$confounds, more)
-  qr(cbind(
-    rep(1, length(timeline$kept)),
-    if (!is.null(regressors)) centre_columns(regressors),
-    cosine_columns(
-      kept_volumes(timeline),
-      filtered_span(timeline),
-      timeline$cosines
-    )
-  ))
-}
-
-orthonormal_columns <- function(decomposition, columns) {
-  qr.qy(
-    decomposition,
-    outer(seq_len(nrow(decomposition$qr)), columns, `==`) + 0
-  )
-}
-
-# The time courses that denoise() projected out whole. A removal that is not
-# aggressive leaves the other components' time courses as they were.
-removed_courses <- function(timeline) {
-  whole <- Filter(\(removal) removal$aggressive, timeline$removals)
-  do.call(cbind, lapply(whole, \(removal) removal$basis))
-}
-
-# An orthonormal basis of all that was projected out, the intercept first.
-nuisance_basis <- function(timeline, removed = removed_courses(timeline)) {
-  n <- length(timeline$kept)
-  if (timeline$freedom == n - 1) {
-    return(matrix(1 / sqrt(n), n))
-  }
-  decomposition <- cleaning_qr(timeline, removed)
-  orthonormal_columns(decomposition, seq_len(decomposition$rank))
-}
-
-# As src/clean/prepare.h takes them. Cleaning is one, of what to remove or what
-# to keep, whichever has fewer columns.
-projections <- function(timeline) {
-  decomposition <- if (is_cleaned(timeline)) cleaning_qr(timeline)
-  rank <- decomposition$rank %||% 1
-  if (rank == 1 && timeline$spent == 0) {
-    return(c(list(), timeline$removals))
-  }
-  n <- length(timeline$kept)
-  keeps <- n - rank < rank - 1
-  # The series come centred, so the intercept's column removes nothing.
-  basis <- orthonormal_columns(
-    decomposition,
-    if (keeps) (rank + 1):n else min(2, rank):rank
-  )
-  cleaning <- list(
-    basis = basis,
-    analysis = t(basis),
-    keeps = keeps,
-    freedom = n - rank - timeline$spent
-  )
-  c(list(cleaning), timeline$removals)
 }
 
 # The repetition time -------------------------------------------------------

@@ -447,6 +447,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_column_span
+Rcpp::List cpp_column_span(const Rcpp::List& engine, const Rcpp::NumericMatrix& x, const Rcpp::Function& wanted);
+RcppExport SEXP _neuroica_cpp_column_span(SEXP engineSEXP, SEXP xSEXP, SEXP wantedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::Function& >::type wanted(wantedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_column_span(engine, x, wanted));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_bind_columns
 SEXP cpp_bind_columns(const Rcpp::List& engine, const Rcpp::List& frame, size_t n_rows, const Rcpp::List& names);
 RcppExport SEXP _neuroica_cpp_bind_columns(SEXP engineSEXP, SEXP frameSEXP, SEXP n_rowsSEXP, SEXP namesSEXP) {
@@ -783,6 +795,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_neuroica_cpp_multiply", (DL_FUNC) &_neuroica_cpp_multiply, 5},
     {"_neuroica_cpp_column_sds", (DL_FUNC) &_neuroica_cpp_column_sds, 2},
     {"_neuroica_cpp_correlate_rows", (DL_FUNC) &_neuroica_cpp_correlate_rows, 3},
+    {"_neuroica_cpp_column_span", (DL_FUNC) &_neuroica_cpp_column_span, 3},
     {"_neuroica_cpp_bind_columns", (DL_FUNC) &_neuroica_cpp_bind_columns, 4},
     {"_neuroica_cpp_maps_on_grid", (DL_FUNC) &_neuroica_cpp_maps_on_grid, 5},
     {"_neuroica_cpp_times_decay", (DL_FUNC) &_neuroica_cpp_times_decay, 3},

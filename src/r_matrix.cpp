@@ -2,6 +2,7 @@
 
 #include "linalg/multiply.h"
 #include "linalg/rows.h"
+#include "linalg/span.h"
 #include "r_convert.h"
 
 using namespace neuroica;
@@ -54,6 +55,21 @@ Rcpp::NumericMatrix cpp_correlate_rows(const Rcpp::List& engine,
                                        const Rcpp::NumericMatrix& b) {
   Team team = r::start(engine);
   return r::to_matrix(correlate_rows(team, {r::view(a), r::view(b)}));
+}
+
+// The rank of x, and the columns of its Q whose first and last
+// `wanted(rank)` gives.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_column_span(const Rcpp::List& engine,
+                           const Rcpp::NumericMatrix& x,
+                           const Rcpp::Function& wanted) {
+  Team team = r::start(engine);
+  const ColumnSpan span(team, arma::mat(x.begin(), x.nrow(), x.ncol()));
+  const int rank = static_cast<int>(span.rank());
+  const auto ends = Rcpp::as<std::vector<size_t>>(wanted(rank));
+  return Rcpp::List::create(Rcpp::Named("rank") = rank,
+                            Rcpp::Named("basis") = r::to_matrix(
+                                span.basis(team, {ends[0] - 1, ends[1]})));
 }
 
 // A data frame's columns side by side. NULL unless all are plain numbers.

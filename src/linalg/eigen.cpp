@@ -2,6 +2,7 @@
 
 #include "base/errors.h"
 #include "linalg/multiply.h"
+#include "linalg/reflect.h"
 
 // Three LAPACK routines that Armadillo does not declare.
 extern "C" {
@@ -25,28 +26,6 @@ namespace {
 
 void require_success(bool success) {
   if (!success) throw InputError("A matrix decomposition did not converge.");
-}
-
-// Turns x into the u for which (I - u u') x is 0 below its first element, and
-// returns that element.
-double make_reflector(double* x, size_t n) {
-  const double norm = std::sqrt(simd::kernels().dot(x, x, n));
-  // Nothing to reflect, or so little that its squares underflow.
-  if (norm < 1e-140) {
-    std::fill_n(x, n, 0.0);
-    return 0;
-  }
-  const double first = -std::copysign(norm, x[0]);
-  const double scale = 1 / std::sqrt(norm * (norm + std::abs(x[0])));
-  x[0] -= first;
-  for (size_t i = 0; i < n; ++i) x[i] *= scale;
-  return first;
-}
-
-// x becomes (I - u u') x.
-void reflect(const simd::Kernels& kernels, const double* u, double* x,
-             size_t n) {
-  kernels.add_scaled(-kernels.dot(u, x, n), u, x, n);
 }
 
 // The next two give a tridiagonal matrix's eigenvectors, smallest value first,

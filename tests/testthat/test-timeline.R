@@ -178,3 +178,43 @@ test_that("a mean spectrum keeps a narrow peak, in any order of runs", {
   expect_equal(spectrum(runs), spectrum(rev(runs)))
   expect_equal(sum(spectrum(runs)[, 1]), 50, tolerance = 0.05)
 })
+
+test_that("cleaning's bases are those of R's QR, with any gaps and filter", {
+  withr::local_seed(1)
+  ways <- vapply(
+    1:24,
+    function(case) {
+      n <- sample(c(60, 150, 310), 1)
+      gaps <- list(NULL, sample(n, 6), c(1:2, n), 20:(20 + n %/% 8))
+      kept <- setdiff(seq_len(n), gaps[[1 + case %% 4]])
+      confounds <- normals(length(kept), 3)
+      confounds <- cbind(confounds, confounds[, 1] - confounds[, 2], 0)
+      band <- list(high_pass = 0.01, low_pass = sample(c(0.1, 0.2, 0.4), 1))
+      orders <- stop_band(n, 1, band)
+      timeline <- cleaned_timeline(new_timeline(n), kept, 0L, confounds, orders)
+      columns <- cbind(1, centre(confounds), cosines(n, orders)[kept, ])
+      plain <- qr(columns)
+      expect_identical(timeline$freedom, length(kept) - plain$rank)
+
+      removed <- nuisance_basis(timeline)
+      expect_close(crossprod(removed), diag(plain$rank), 1e-10)
+      expect_lt(
+        max(abs(columns - removed %*% crossprod(removed, columns))),
+        1e-5
+      )
+      step <- projections(timeline)[[1]]
+      y <- centre(normals(length(kept), 2))
+      fitted <- step$basis %*% step$analysis %*% y
+      expect_lt(
+        max(abs(
+          (if (step$keeps) fitted else y - fitted) -
+            (y - removed %*% crossprod(removed, y))
+        )),
+        1e-8
+      )
+      is.null(pass_band(timeline))
+    },
+    NA
+  )
+  expect_setequal(ways, c(TRUE, FALSE))
+})
