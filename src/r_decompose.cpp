@@ -45,10 +45,11 @@ Rcpp::List cpp_fit_pca(const Rcpp::List& engine, const Rcpp::List& source,
   Team team = r::start(engine);
   team.begin_stage("Finding principal components");
   Data data = r::as_data(source);
-  const AxesOptions options{k, allow_fewer, data.run_rows().size() == 1,
-                            data.stored_precision()};
+  AxesOptions options{k, allow_fewer, data.run_rows().size() == 1,
+                      data.stored_precision()};
+  options.may_be_rough = true;
   scale_voxels(team, data, as_scale(scale), options);
-  const Axes axes = principal_axes(team, data, options);
+  Axes axes = principal_axes(team, data, options);
 
   const size_t found = axes.vectors.n_cols;
   Rcpp::NumericMatrix time_courses = r::new_matrix(data.n_time(), found);

@@ -132,7 +132,7 @@ arma::vec centre_samples(Team& team, Data& data, Domain domain) {
 
 IcaResult fit_ica(Team& team, Data& data, const IcaOptions& options) {
   team.begin_stage("Reducing the data");
-  const AxesOptions leading{options.k};
+  AxesOptions leading{options.k};
   if (options.k >= 1 && options.k <= data.max_rank()) {
     scale_voxels(team, data, options.scale, leading);
   }

@@ -54,15 +54,43 @@ Axes by_gram(Team& team, const Data& data, size_t k, Precision precision) {
   return {svd.vectors.head_cols(k), svd.values, precision};
 }
 
+// Polishing k axes takes two products as long as the data, which must cost well
+// under the half of the Gram matrix that is saved. Small data gain nothing.
+bool gains_by_polishing(const Data& data, size_t k) {
+  const auto side = static_cast<double>(data.short_side());
+  return 4 * k <= data.short_side() &&
+         side * side * static_cast<double>(data.long_side()) > 2e8;
+}
+
+// Rounding turns the k-th axis towards the next by the size of its errors over
+// the gap between their eigenvalues. Polishing can't undo that, and leaves the
+// angle's square in the results. None if that might exceed 1e-8.
+std::optional<Axes> by_rough_gram(Team& team, const Data& data, size_t k) {
+  // Of a Gram matrix's entries. It was 1e-8 to 2.4e-8 on six shapes of data.
+  constexpr double kRounding = 3e-8;
+  constexpr double kMostAngle = 5e-5;
+  const SymmetricEigen eigen(team, gram(team, data, Precision::float32));
+  const arma::vec& squares = eigen.values();
+  const arma::vec values = singular_values(squares);
+  const double error =
+      kRounding * std::sqrt(arma::accu(arma::square(squares / squares[0]))) *
+      squares[0] / static_cast<double>(squares.n_elem);
+  if (!resolves(values, data.max_rank(), kSingleRange) ||
+      error > kMostAngle * (squares[k - 1] - squares[k]))
+    return {};
+  return Axes{eigen.vectors(team, k), values, Precision::float64, {}, true};
+}
+
 Axes by_krylov(Team& team, const Data& data, size_t k, Precision precision,
-               double tolerance) {
-  Eigenpairs pairs = krylov_axes(team, data, k, precision, tolerance);
+               const AxesOptions& options) {
+  Eigenpairs pairs =
+      krylov_axes(team, data, k, precision, options.tolerance, options.start);
   arma::vec values = singular_values(pairs.values);
   if (precision == Precision::float32 && !resolves(values, k, kSingleRange)) {
-    return by_krylov(team, data, k, Precision::float64, tolerance);
+    return by_krylov(team, data, k, Precision::float64, options);
   }
   values.clean(kKrylovRange * values[0]);
-  return {std::move(pairs.vectors), values, precision};
+  return {std::move(pairs.vectors), values, precision, std::move(pairs.block)};
 }
 
 bool prefers_gram(const Data& data, size_t k, bool whole_spectrum) {
@@ -76,6 +104,18 @@ bool prefers_gram(const Data& data, size_t k, bool whole_spectrum) {
                    std::to_string(ceil_div(side, 20)) + ".");
 }
 
+Axes by_best_method(Team& team, const Data& data, size_t k,
+                    const AxesOptions& options) {
+  if (!prefers_gram(data, k, options.whole_spectrum))
+    return by_krylov(team, data, k, options.precision, options);
+  if (options.may_be_rough && options.precision == Precision::float64 &&
+      gains_by_polishing(data, k)) {
+    if (std::optional<Axes> axes = by_rough_gram(team, data, k))
+      return std::move(*axes);
+  }
+  return by_gram(team, data, k, options.precision);
+}
+
 }  // namespace
 
 Axes principal_axes(Team& team, const Data& data, const AxesOptions& options) {
@@ -87,10 +127,7 @@ Axes principal_axes(Team& team, const Data& data, const AxesOptions& options) {
   if (limit == 0 || (!possible && slow)) throw RankError(limit);
   const size_t k = possible ? options.k : limit;
 
-  Axes axes =
-      prefers_gram(data, k, options.whole_spectrum)
-          ? by_gram(team, data, k, options.precision)
-          : by_krylov(team, data, k, options.precision, options.tolerance);
+  Axes axes = by_best_method(team, data, k, options);
   const size_t rank = arma::accu(axes.values.head(k) > data.noise_floor());
   if (rank == 0 || (rank != options.k && !options.allow_fewer)) {
     throw RankError(rank);

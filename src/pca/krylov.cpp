@@ -68,12 +68,15 @@ struct Subspace {
 }  // namespace
 
 Eigenpairs krylov_axes(Team& team, const Data& data, size_t k,
-                       Precision precision, double tolerance) {
+                       Precision precision, double tolerance,
+                       const arma::mat& start) {
   const size_t width = round_up(k + 2, 8);
   const double rounding = precision == Precision::float32 ? 3e-7 : 1e-14;
   const arma::mat empty(data.short_side(), 0);
   Subspace space{empty, empty, {}};
-  arma::mat block = starting_block(team, data, width, precision);
+  arma::mat block = start.n_cols == width
+                        ? start
+                        : starting_block(team, data, width, precision);
   for (size_t pass = 0; pass < kMaxPasses; ++pass) {
     block = new_directions(team, space.basis, std::move(block));
     if (block.is_empty()) break;
@@ -88,9 +91,10 @@ Eigenpairs krylov_axes(Team& team, const Data& data, size_t k,
                    tolerance * values + rounding * values[0]);
     if (open.is_empty() || open[0] >= k) {
       // Data of a rank below k leave zeros here.
+      block = best.basis;
       best.basis.resize(data.short_side(), k);
       values.resize(k);
-      return {std::move(best.basis), std::move(values)};
+      return {std::move(best.basis), std::move(values), std::move(block)};
     }
     block = residuals.cols(open);
     if (space.basis.n_cols >= kMaxBlocks * width) {

@@ -204,3 +204,23 @@ test_that("large groups iterate to the SVD, in any order of runs", {
     expect_refusal(group_ica(runs, 65), "largest possible `k` is 60")
   }
 })
+
+test_that("large data keep double's accuracy, however their gaps lie", {
+  withr::local_seed(1)
+  noise <- normals(200, 5200)
+  signal <- 3 * normals(200, 4) %*% normals(4, 5200) / sqrt(200)
+  # The second has a near tie at k, and the third a spectrum beyond floats.
+  tied <- with_spectrum(
+    200,
+    5200,
+    c(9:5, 5 - 1e-6, seq(4, 1, length.out = 193))
+  )
+  steep <- with_spectrum(200, 5200, 10^seq(0, -3.5, length.out = 199))
+  for (x in list(signal + noise, t(signal + noise), tied, steep)) {
+    fit <- fit_pca(x, 5)
+    expect_svd(fit, centre(x), 1e-9)
+    expect_close(tcrossprod(fit$maps), diag(5), 1e-12)
+    all <- svd(centre(x), 0, 0)$d[seq_along(fit$singular_values)]
+    expect_lt(max(abs(fit$singular_values / all - 1)), 1e-5)
+  }
+})
