@@ -5,11 +5,10 @@
 
 # TFCE soon gives up on a map that cannot pass a floor, and only the top of a
 # null decides anything. So a pilot of so many shuffles is scored in full, and
-# the rest only where they pass a floor that `pilot_share` of the pilot pass.
-# That leaves each p up to `exact_p` as it would be, with 3 standard errors to
-# spare, and takes larger ones from the pilot (Besag and Clifford 1991).
+# the rest only where they pass a floor that the pilot sets. That leaves each p
+# up to `exact_p` as it would be, and takes larger ones from the pilot (Besag
+# and Clifford 1991).
 pilot_size <- 200
-pilot_share <- 0.3
 exact_p <- 0.2
 
 # Gives the `results` of each map and contrast, and each null's `maxima`, as
@@ -46,11 +45,25 @@ pilot_numbers <- function(null, options) {
   as.integer(seq(1, null$n - 1, length.out = pilot_size))
 }
 
+# The share of a part's maxima that a family's p up to `exact_p` can depend on.
+# It is `exact_p` for one part, and about half of that for two tails.
+deciding_share <- function(maxima) {
+  ranks <- apply(-maxima, 2, rank, ties.method = "max")
+  best <- apply(matrix(ranks, nrow(maxima)), 1, min)
+  stats::quantile(best, exact_p, names = FALSE, type = 1) / nrow(maxima)
+}
+
 pilot_floors <- function(maxima) {
   if (nrow(maxima) == 0) {
     return(rep(-Inf, ncol(maxima)))
   }
-  floors <- apply(maxima, 2, stats::quantile, 1 - pilot_share, type = 1)
+  # The floors let that share pass, with 3.5 of the pilot's standard errors to
+  # spare. This is the upper end of Wilson's interval.
+  share <- deciding_share(maxima)
+  spare <- 3.5^2 / nrow(maxima)
+  margin <- sqrt(spare * share * (1 - share) + spare^2 / 4)
+  share <- min((share + spare / 2 + margin) / (1 + spare), 1)
+  floors <- apply(maxima, 2, stats::quantile, 1 - share, type = 1)
   # Nothing passes the floor of a part that has no testable voxel.
   replace(unname(floors), floors <= 0, -Inf)
 }
@@ -58,12 +71,16 @@ pilot_floors <- function(maxima) {
 # A maximum that stayed on its floor is lower, and the pilot's low ones stand in
 # for it. NULL if too few passed for each p up to `exact_p` to be known.
 filled_maxima <- function(maxima, pilot, floors) {
+  all <- rbind(pilot, maxima)
+  n_passed <- colSums(all > rep(floors, each = nrow(all)))
+  n_known <- min(n_passed[floors > -Inf], Inf)
+  # The unshuffled data will take a rank too, and move the others by one.
+  if (is.finite(n_known) && n_known < nrow(all) * deciding_share(all) + 2) {
+    return(NULL)
+  }
   for (part in which(floors > -Inf)) {
     unknown <- maxima[, part] <= floors[part]
     low <- pilot[, part] <= floors[part]
-    if (sum(!unknown, !low) <= exact_p * (1 + nrow(maxima) + nrow(pilot))) {
-      return(NULL)
-    }
     maxima[unknown, part] <- rep_len(pilot[low, part], sum(unknown))
   }
   maxima

@@ -80,6 +80,10 @@ struct Lattice final : Geometry {
         directions(forward_directions(box, neighbours)),
         voxel_at(box.n_cells(), kOutside) {
     for (Element i = 0; i < size(); ++i) voxel_at[box.cells[i]] = i;
+    for (Element i = 1; i <= size(); ++i) {
+      if (i == size() || box.cells[i] != box.cells[i - 1] + 1)
+        line_ends.push_back(i);
+    }
   }
 
   std::unique_ptr<Edges> make_edges() const override;
@@ -96,7 +100,8 @@ struct Lattice final : Geometry {
 
   Bounds box;
   std::vector<Direction> directions;
-  std::vector<Element> voxel_at;  // each cell, or kOutside
+  std::vector<Element> voxel_at;   // each cell, or kOutside
+  std::vector<Element> line_ends;  // of voxels whose cells follow each other
 };
 
 // Lays the voxels' bands out in the box, a byte for each cell, so that vector
@@ -116,12 +121,13 @@ class LatticeEdges final : public Edges {
   std::int8_t* cell_bands() { return padded_bands_.data() + padding_; }
 
   void prepare_map() override {
-    const std::uint32_t* cells = lattice_.box.cells.data();
-    std::int8_t* to = cell_bands();
-    sum_extents<std::uint32_t>([cells, to](size_t i, std::int8_t band) {
-      to[cells[i]] = band;
-      return 1;
-    });
+    Element begin = 0;
+    for (const Element end : lattice_.line_ends) {
+      std::memcpy(cell_bands() + lattice_.box.cells[begin],
+                  &element_bands()[begin], end - begin);
+      begin = end;
+    }
+    sum_extents<std::uint32_t>([](size_t, std::int8_t) { return 1; });
     positive_tail_ = 0;
   }
 

@@ -8,6 +8,7 @@ namespace neuroica {
 namespace {
 
 constexpr size_t kTilesPerTask = 16;
+constexpr size_t kLine = kCacheLine / sizeof(float);
 
 // A shuffle that ties with the observed statistic must count as reaching it,
 // though it is computed in single precision. So the observed one is lowered by
@@ -199,7 +200,15 @@ void PermutationTest::run_batch(const Null& null, Range batch,
     // Each tile of voxels is used for the whole batch while it is in the cache.
     for (size_t at = piece.begin; at < piece.end; at += width_) {
       if (at / width_ % kTilesPerTask == 0) team_.checkpoint();
+      // Meanwhile each shuffle fetches its share of the next.
+      const size_t next =
+          std::min(at + width_, voxels.end - 1) / width_ * width_;
+      const float* ahead = tiles_.data() + next * tile_rows_;
       for (size_t i = 0; i < deals.size(); ++i) {
+        const Range lines =
+            Range{0, width_ * tile_rows_ / kLine}.part(i, deals.size());
+        for (size_t line = lines.begin; line < lines.end; ++line)
+          __builtin_prefetch(ahead + line * kLine, 0, 2);
         float* out = map(i) + (at - piece.begin);
         null.statistic.compute(deals[i], tiles_.data() + at * tile_rows_,
                                worker.scratch.data(), out);

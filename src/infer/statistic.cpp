@@ -88,9 +88,13 @@ Statistic<T>::Statistic(const Model& model, Move move)
   for (size_t col = 0; col < model.basis.n_cols - (sums_to_zero ? 1 : 0);
        ++col) {
     const double common = sums_to_zero ? commonest(model.basis.col(col)) : 0;
-    for (std::uint32_t row = 0; row < model.basis.n_rows; ++row) {
-      const double weight = model.basis.at(order_[row], col) - common;
-      if (std::abs(weight) > kSameWeight)
+    arma::vec weights = model.basis.col(col) - common;
+    weights.clean(kSameWeight);
+    // Whole columns are summed in pairs, which gains more than a few gaps do.
+    const bool is_whole = 4 * arma::accu(weights != 0) > 3 * weights.n_elem;
+    for (std::uint32_t row = 0; row < weights.n_elem; ++row) {
+      const double weight = weights[order_[row]];
+      if (is_whole || weight != 0)
         terms_.push_back({row, static_cast<T>(weight)});
     }
     column_ends_.push_back(terms_.size());

@@ -191,6 +191,32 @@ test_that("a pilot leaves each p up to 0.2 as the full computation's", {
   expect_identical(with_mocked_bindings(test(), pilot_floors = too_high), full)
 })
 
+test_that("floors keep small p exact for any number of parts, and seldom fail", {
+  withr::local_seed(1)
+  kept <- vapply(
+    1:60,
+    function(case) {
+      n_parts <- sample(c(1, 2, 4, 8), 1)
+      shared <- stats::runif(1) * 2 * stats::rnorm(1000)
+      maxima <- exp(normals(1000, n_parts) + shared)
+      pilot <- maxima[2:201, , drop = FALSE]
+      floors <- pilot_floors(pilot)
+      rest <- pmax(maxima[-(1:201), , drop = FALSE], rep(floors, each = 799))
+      filled <- filled_maxima(rest, pilot, floors)
+      if (!is.null(filled)) {
+        p <- \(all) min_p(min_p_steps(all), c(maxima), c(col(maxima)))
+        full <- p(maxima)
+        quick <- p(rbind(maxima[1, ], pilot, filled))
+        expect_identical(quick <= 0.2, full <= 0.2)
+        expect_identical(quick[full <= 0.2], full[full <= 0.2])
+      }
+      !is.null(filled)
+    },
+    NA
+  )
+  expect_gte(sum(kept), 58)
+})
+
 test_that("a test that can't reach 0.05 says so before it shuffles", {
   set.seed(11)
   withr::local_options(rlib_message_verbosity = "default")

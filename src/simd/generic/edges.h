@@ -75,49 +75,69 @@ NEUROICA_INLINE std::uint64_t lane_bits(V holds) {
   return bits;
 }
 
-NEUROICA_INLINE auto any_reaches(const std::int8_t* at, std::int8_t band) {
-  Bytes highest = lower_of(at, 0, 0);
+// A bit for each of a group's cells whose edge is wanted.
+NEUROICA_INLINE std::uint64_t wanted_edges(const EdgeSearch& s,
+                                           const std::int8_t* at) {
+  constexpr size_t kParts = kEdgeGroup / kByteLanes;
+  // An edge is wanted unless its band is below this.
+  Bytes least[kParts];
+  NEUROICA_UNROLL
+  for (Bytes& part : least) part = Bytes{} + s.low;
+  for (size_t j = 0; j < s.n_detours; ++j) {
+    NEUROICA_UNROLL
+    for (size_t i = 0; i < kParts; ++i) {
+      least[i] = larger(
+          least[i],
+          lower_of(at + i * kByteLanes, s.detours[j].first, s.detours[j].last));
+    }
+  }
+  std::uint64_t bits = 0;
+  NEUROICA_UNROLL
+  for (size_t i = 0; i < kParts; ++i) {
+    const Bytes own = lower_of(at + i * kByteLanes, 0, s.step);
+    bits |= lane_bits((own >= least[i]) & (own < s.end)) << (i * kByteLanes);
+  }
+  return bits;
+}
+
+NEUROICA_INLINE bool any_edge_reaches(const EdgeSearch& s,
+                                      const std::int8_t* at) {
+  Bytes highest = lower_of(at, 0, s.step);
   NEUROICA_UNROLL
   for (size_t i = kByteLanes; i < kEdgeGroup; i += kByteLanes)
-    highest = larger(highest, lower_of(at + i, 0, 0));
-  return highest >= band;
+    highest = larger(highest, lower_of(at + i, 0, s.step));
+  return lane_bits(highest >= s.low) != 0;
 }
 
 inline size_t find_edges(const EdgeSearch& search, std::uint32_t* cells) {
-  constexpr size_t kParts = kEdgeGroup / kByteLanes;
+  constexpr size_t kStretch = 32;
   const EdgeSearch s = search;
   size_t count = 0;
-  for (size_t first = 0; first < s.n; first += kEdgeGroup) {
-    const std::int8_t* at = s.bands + first;
-    // Much of the lattice lies outside the brain, or below the bands.
-    if (lane_bits(any_reaches(at, s.low)) == 0) continue;
-    // An edge is wanted unless its band is below this.
-    Bytes least[kParts];
-    NEUROICA_UNROLL
-    for (Bytes& part : least) part = Bytes{} + s.low;
-    for (size_t j = 0; j < s.n_detours; ++j) {
-      NEUROICA_UNROLL
-      for (size_t i = 0; i < kParts; ++i) {
-        least[i] =
-            larger(least[i], lower_of(at + i * kByteLanes, s.detours[j].first,
-                                      s.detours[j].last));
-      }
+  for (size_t begin = 0; begin < s.n; begin += kStretch * kEdgeGroup) {
+    // Most groups lie outside the brain or below the bands. Which do can't be
+    // predicted, so the others are picked out without a branch.
+    std::uint32_t groups[kStretch];
+    size_t n_groups = 0;
+    const size_t end = std::min(s.n, begin + kStretch * kEdgeGroup);
+    for (size_t first = begin; first < end; first += kEdgeGroup) {
+      groups[n_groups] = static_cast<std::uint32_t>(first);
+      n_groups += any_edge_reaches(s, s.bands + first) ? 1 : 0;
     }
-    std::uint64_t bits = 0;
-    NEUROICA_UNROLL
-    for (size_t i = 0; i < kParts; ++i) {
-      const Bytes own = lower_of(at + i * kByteLanes, 0, s.step);
-      bits |= lane_bits((own >= least[i]) & (own < s.end)) << (i * kByteLanes);
+    std::uint64_t masks[kStretch];
+    for (size_t group = 0; group < n_groups; ++group)
+      masks[group] = wanted_edges(s, s.bands + groups[group]);
+    for (size_t group = 0; group < n_groups; ++group) {
+      // Nor can their number of edges, so several are taken for each branch.
+      std::uint64_t bits = masks[group];
+      do {
+        NEUROICA_UNROLL
+        for (size_t i = 0; i < 4; ++i, bits &= bits - 1) {
+          cells[count] =
+              groups[group] + __builtin_ctzll(bits | std::uint64_t{1} << 63U);
+          count += bits != 0 ? 1 : 0;
+        }
+      } while (bits != 0);
     }
-    // Their number can't be predicted, so several are taken for each branch.
-    do {
-      NEUROICA_UNROLL
-      for (size_t i = 0; i < 4; ++i, bits &= bits - 1) {
-        cells[count] = static_cast<std::uint32_t>(first) +
-                       __builtin_ctzll(bits | std::uint64_t{1} << 63U);
-        count += bits != 0 ? 1 : 0;
-      }
-    } while (bits != 0);
   }
   return count;
 }

@@ -90,20 +90,56 @@ struct GlmRows {
   T* covariance;
 };
 
-// The two hot loops are not inlined, so that their pointers stay in registers.
+// Two coefficients whose `terms` have all n rows. Loads bound the sum of one,
+// and here each serves two.
+template <typename T, bool HasSigns>
+NEUROICA_INLINE void project_pair(const Dealt<T>* rows, const Term<T>* terms,
+                                  size_t n, const T* tile, T* out) {
+  using Part = Strip<T, kRegisters / 4>;
+  for (size_t at = 0; at < Strip<T>::kWidth; at += Part::kWidth) {
+    Part first;
+    Part second;
+    for (size_t row = 0; row < n; ++row) {
+      const T sign = HasSigns ? rows[row].sign : 1;
+      const T first_weight = terms[row].weight * sign;
+      const T second_weight = terms[n + row].weight * sign;
+      const T* values = tile + at + rows[row].offset;
+      NEUROICA_UNROLL
+      for (size_t i = 0; i < kRegisters / 4; ++i) {
+        const Vector<T> value = load(values + i * kLanes<T>);
+        first.parts[i] += value * first_weight;
+        second.parts[i] += value * second_weight;
+      }
+    }
+    first.save(out + at);
+    second.save(out + Strip<T>::kWidth + at);
+  }
+}
+
+// The hot loops are not inlined, so that their pointers stay in registers.
 template <typename T, bool HasSigns>
 __attribute__((noinline)) void project(const ShuffledModel<T>& m, const T* tile,
                                        T* coefficients) {
   const Term<T>* term = m.terms;
   for (size_t j = 0; j < m.n_columns; ++j) {
-    Strip<T> sum;
     const Term<T>* end = m.terms + m.column_ends[j];
+    T* const out = coefficients + j * Strip<T>::kWidth;
+    // A column's terms are in the order of their rows.
+    const size_t n = end - term;
+    if (j + 1 < m.n_columns && m.column_ends[j + 1] == m.column_ends[j] + n &&
+        term[n - 1].row == n - 1 && end[n - 1].row == n - 1) {
+      project_pair<T, HasSigns>(m.rows, term, n, tile, out);
+      term += 2 * n;
+      ++j;
+      continue;
+    }
+    Strip<T> sum;
     do {
       const Dealt<T>& row = m.rows[term->row];
       sum.add(HasSigns ? term->weight * row.sign : term->weight,
               tile + row.offset);
     } while (++term != end);
-    sum.save(coefficients + j * Strip<T>::kWidth);
+    sum.save(out);
   }
 }
 
