@@ -26,7 +26,6 @@ export_inputs <- function(n_volumes, dim, k, n_runs) {
   motion <- withr::with_seed(1, matrix(stats::rnorm(24 * n_volumes), n_volumes))
   study <- neuroica::fmri_study(paths, mask)
   run <- neuroica::fmri_study(paths[1], mask)
-  neuroica::fmri_study(paths, cache = at("cache"))
   starts <- if (k < 100) 10 else 1
   group <- neuroica::group_ica(study, k, restarts = starts, seed = 1)
   neuroica::write_fsl(group, at("melodic"))
@@ -107,11 +106,6 @@ export_calls <- list(
   row("find_runs", "find_runs", find_runs(at("bids"))),
   row("fmri_study, files", "read_all", fmri_study(paths)),
   row(
-    "fmri_study, cached",
-    "read_all",
-    fmri_study(paths, cache = at("cache"))
-  ),
-  row(
     "fmri_study, cleaned",
     "clean",
     fmri_study(
@@ -133,11 +127,6 @@ export_calls <- list(
   row("denoise", "denoise", denoise(x, fit, 1), "one"),
   row("predict", "predict", stats::predict(fit, x), "one"),
   row("group_ica", "group_ica", group_ica(x, k, restarts = starts), "all"),
-  row(
-    "group_ica, cached",
-    "group_ica_files",
-    group_ica(fmri_study(paths, cache = at("cache")), k, restarts = starts)
-  ),
   row("dual_regression", "dual", dual_regression(x, networks), "all"),
   row("guided_ica, study", "guided", guided_ica(study, networks)),
   row(

@@ -53,74 +53,113 @@ from_files <- function(task, study, build = "default") {
   )
 }
 
-workloads$files <- function() {
-  setup$install_neuroica("zlib")
-  study <- standard_study()
+# Group ICA and dual regression by one `build`, beside the peers' runs.
+file_rows <- function(study, canica, numpy, build) {
   shape <- "20 files, k = 30"
-  gc()
+  inflater <- if (build == "zlib") "zlib" else "ISA-L"
   recovery <- \(maps) mean(abs(neuroica::match_components(maps, study$truth)$r))
-  on_study <- \(task, ...) {
-    python(task, runs = study$runs, mask = study$mask, ...)
-  }
-  exact <- on_study("concatenate", k = 30)
+  ica <- from_files("ica", study, build)
+  dual <- from_files("dual", study, build)
+  theirs <- recovery(matrix(canica$answer, 30))
+  rbind(
+    compare(
+      sprintf("Group ICA, %s, recovery %.3f", inflater, recovery(ica$answer)),
+      shape,
+      ica,
+      sprintf("CanICA, recovery %.3f", theirs),
+      canica,
+      if (build == "default") 8 else NA,
+      max(0, theirs - recovery(ica$answer)),
+      0
+    ),
+    compare(
+      paste("Dual regression,", inflater),
+      shape,
+      dual,
+      "nibabel and NumPy",
+      numpy,
+      if (build == "default") 3 else NA,
+      relative_error(c(dual$answer), numpy$answer),
+      1e-4
+    )
+  )
+}
+
+on_study <- function(task, study, ...) {
+  python(task, runs = study$runs, mask = study$mask, ...)
+}
+
+inflater_rows <- function(study, builds) {
+  canica <- on_study("canica", study, k = 30)
+  numpy <- on_study("dual", study, data = share(study$truth))
+  do.call(
+    rbind,
+    lapply(builds, \(build) file_rows(study, canica, numpy, build))
+  )
+}
+
+workloads$files <- function() {
+  study <- standard_study()
+  rows <- inflater_rows(study, "default")
+  # With a mask of one voxel, reading is inflating and little else.
+  corner <- array(seq_len(prod(brain_3mm)) == 1, brain_3mm)
+  inflating <- measure(\() read_runs(study$runs, corner), 0)
+  dual <- list(seconds = rows$ours[2], memory = rows$memory[2])
+  rbind(
+    rows,
+    compare(
+      rows$work[2],
+      rows$shape[2],
+      dual,
+      "inflating the files",
+      inflating,
+      1 / 1.25
+    )
+  )
+}
+
+workloads$zlib <- function() {
+  setup$install_neuroica("zlib")
+  inflater_rows(standard_study(), c("default", "zlib"))
+}
+
+# The streamed steps beside the exact ones of all runs in memory.
+workloads$exact <- function() {
+  study <- standard_study()
+  exact <- on_study("concatenate", study, k = 30)
   halves <- lapply(
     split(exact$answer, rep(1:2, each = length(study$truth))),
     matrix,
     30
   )
-  canica <- on_study("canica", k = 30)
-  numpy <- on_study("dual", data = share(study$truth))
-
-  rows <- lapply(c(default = "ISA-L", zlib = "zlib"), function(inflater) {
-    build <- if (inflater == "zlib") "zlib" else "default"
-    ica <- from_files("ica", study, build)
-    dual <- from_files("dual", study, build)
-    rbind(
-      compare(
-        sprintf(
-          "Group ICA, %s, recovery %.3f (exact %.3f)",
-          inflater,
-          recovery(ica$answer),
-          recovery(halves[[2]])
-        ),
-        shape,
-        ica,
-        sprintf("CanICA, recovery %.3f", recovery(matrix(canica$answer, 30))),
-        canica,
-        if (build == "default") 8 else NA,
-        max(0, recovery(halves[[2]]) - recovery(ica$answer)),
-        0.002
-      ),
-      compare(
-        paste("Dual regression,", inflater),
-        shape,
-        dual,
-        "nibabel and NumPy",
-        numpy,
-        if (build == "default") 4 else NA,
-        relative_error(c(dual$answer), numpy$answer),
-        1e-4
-      )
+  recovery <- \(maps) mean(abs(neuroica::match_components(maps, study$truth)$r))
+  ica <- from_files("ica", study)
+  pca <- from_files("pca", study)
+  canonical <- stats::cancor(t(pca$answer), t(halves[[1]]), FALSE, FALSE)$cor
+  row <- \(work, ours, error, allowed) {
+    compare(
+      work,
+      "20 files, k = 30",
+      ours,
+      "exact, in NumPy",
+      exact,
+      NA,
+      error,
+      allowed
     )
-  })
-  group <- from_files("pca", study)
-  canonical <- stats::cancor(t(group$answer), t(halves[[1]]), FALSE, FALSE)$cor
+  }
   run <- standard_run()
   one <- measure(\() neuroica::fit_pca(read_runs(run$path, run$mask), 30))
   sklearn <- python("pca_file", runs = run$path, mask = run$mask, k = 30)
   rbind(
-    do.call(rbind, rows),
-    auto_k_row("Group ICA", read_runs(study$runs, study$mask), 30),
-    compare(
-      "Group PCA",
-      shape,
-      group,
-      "exact PCA and ICA in NumPy",
-      exact,
-      NA,
-      1 - min(canonical),
-      0.001
+    row("Group PCA", pca, 1 - min(canonical), 0.001),
+    row(
+      "Group ICA",
+      ica,
+      max(0, recovery(halves[[2]]) - recovery(ica$answer)),
+      0.002
     ),
+    auto_k_row("Group ICA", read_runs(study$runs, study$mask), 30),
     pca_row("PCA, 1 file", one, "nibabel and scikit-learn", sklearn, 2)
   )
 }

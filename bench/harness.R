@@ -84,11 +84,6 @@ python_times <- function(script, ...) {
   )
 }
 
-r_peer <- function(task, ...) {
-  openblas <- paste0("LD_PRELOAD=", file.path(peers, "lib", "libopenblas.so.0"))
-  run_peer(setup$rscript, "peers.R", list(task = task, ...), openblas)
-}
-
 # A matrix as the peers read it.
 share <- function(x) {
   path <- tempfile()

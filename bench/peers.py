@@ -116,7 +116,7 @@ def infomax(job: Job) -> Work:
 
     def work() -> list[np.ndarray]:
         reduced = PCA(job["k"], svd_solver="covariance_eigh", whiten=True)
-        white = reduced.fit_transform(centred(x)).T.astype("float64")
+        white = reduced.fit_transform(centred(x)).T
         _, unmixing, sources = picard(
             np.ascontiguousarray(white),
             ortho=False,
@@ -150,7 +150,7 @@ def canica(job: Job) -> Work:
             mask=job["mask"],
             n_components=job["k"],
             n_init=10,
-            smoothing_fwhm=None,
+            smoothing_fwhm=job.get("fwhm"),
             threshold=None,
             random_state=1,
             n_jobs=job["threads"],

@@ -1,7 +1,7 @@
 # Installs the peers, times each beside neuroica, checks that the answers agree,
 # and prints the ratios. docs/benchmarks.md has the method.
 #
-#   Rscript bench/run.R [group ...]
+#   Rscript bench/run.R [group ... | all]
 
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE)[1])
 here <- dirname(gsub("~+~", " ", script, fixed = TRUE))
@@ -9,7 +9,7 @@ tools <- file.path(here, "..", "tools")
 setup <- source(file.path(tools, "setup.R"), new.env(), chdir = TRUE)$value
 
 setup$install_neuroica()
-setup$need_packages(c("RSpectra", "fastICA", "withr", "xml2"))
+setup$need_packages(c("withr", "xml2"))
 peers <- setup$need_conda(
   "peers",
   c(
@@ -47,18 +47,31 @@ for (file in paste0(parts, ".R")) {
 
 groups <- commandArgs(trailingOnly = TRUE)
 all_groups <- names(harness$workloads)
-groups <- if (length(groups) > 0) {
-  match.arg(groups, all_groups, TRUE)
-} else {
+# Those with a target of their own. The rest take an hour more.
+usual_groups <- c(
+  "run",
+  "shapes",
+  "files",
+  "inference",
+  "whole",
+  "surfaces",
+  "connectivity",
+  "task"
+)
+groups <- if (length(groups) == 0) {
+  usual_groups
+} else if (identical(groups, "all")) {
   all_groups
+} else {
+  match.arg(groups, all_groups, TRUE)
 }
 
 harness$print_setting()
 agreed <- vapply(
   groups,
   function(group) {
-    rows <- harness$workloads[[group]]()
-    harness$print_table(group, rows)
+    took <- system.time(rows <- harness$workloads[[group]]())[["elapsed"]]
+    harness$print_table(sprintf("%s, in %.0f s", group, took), rows)
     all(rows$agrees)
   },
   NA

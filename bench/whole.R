@@ -1,96 +1,94 @@
-# A whole analysis: 40 runs from files, 30 networks, 5,000 permutations with
-# TFCE over all of them, and the report. FSL is not at hand, so its randomise
-# counts as four times as fast as nilearn's TFCE of the same maps, on every
-# core, and its other steps as free.
+# A whole analysis: 41 runs from files, smoothed, with 27 networks, the default
+# test of them all, and the report. The peers are CanICA, NumPy and MRtrix3,
+# whose cost for a shuffle is multiplied by the shuffles, networks and tails.
 
 measure <- get("measure")
-python <- get("python")
+on_study <- get("on_study")
 share <- get("share")
 compare <- get("compare")
 threads <- get("threads")
 brain_3mm <- get("brain_3mm")
-nilearn_order <- get("nilearn_order")
+mrclusterstats <- get("mrclusterstats")
+mrtrix_error <- get("mrtrix_error")
 workloads <- get("workloads")
 
-fsl_seconds <- function(subjects, mask) {
-  y <- neuroica::spatial_maps(subjects, component = 1)[, nilearn_order(mask)]
-  peer <- python(
-    "permute",
-    data = share(y),
-    mask = mask,
-    tfce = TRUE,
-    n_perm = 10,
-    dtype = "float32"
-  )
-  peer$seconds / 11 / 4 * 5000 * 30 / threads
-}
-
-whole_rows <- function(simulated, mask, fwhm) {
+our_steps <- function(files, participants, k) {
   once <- \(work) measure(work, budget = 0)
-  participants <- data.frame(subject = 1:40, simulated$participants)
-  study <- once(\() {
-    neuroica::fmri_study(
-      simulated$runs$path,
-      participants = participants,
-      fwhm = fwhm
-    )
+  read <- once(\() {
+    neuroica::fmri_study(files$runs, files$mask, participants, fwhm = 6)
   })
-  networks <- once(\() neuroica::group_ica(study$answer, 30, seed = 1))
-  subjects <- once(\() neuroica::dual_regression(study$answer, networks$answer))
-  fsl <- list(seconds = fsl_seconds(subjects$answer, mask))
-  rows <- lapply(c("exchangeable", "either"), function(errors) {
-    test <- once(\() {
-      neuroica::group_test(
-        subjects$answer,
-        ~group,
-        errors = errors,
-        seed = 1
-      )
-    })
-    report <- once(\() {
-      neuroica::write_report(test$answer, tempfile(fileext = ".html"))
-    })
-    steps <- list(
-      read = study,
-      ICA = networks,
-      dual = subjects,
-      test = test,
-      report = report
-    )
-    seconds <- vapply(steps, \(step) step$seconds, 0)
-    compare(
-      paste0(errors, ": ", toString(sprintf("%s %.1f", names(steps), seconds))),
-      paste(
-        "40 files,",
-        if (is.null(fwhm)) "white noise" else "smoothed by 6 mm"
-      ),
-      list(
-        seconds = sum(seconds),
-        memory = toString(vapply(steps[2:4], \(step) step$memory, ""))
-      ),
-      "FSL, estimated",
-      fsl,
-      if (errors == "either") 50 else 100
-    )
+  ica <- once(\() neuroica::group_ica(read$answer, k, seed = 1))
+  dual <- once(\() neuroica::dual_regression(read$answer, ica$answer))
+  test <- once(\() neuroica::group_test(dual$answer, ~group, seed = 1))
+  report <- once(\() {
+    neuroica::write_report(test$answer, tempfile(fileext = ".html"))
   })
-  do.call(rbind, rows)
+  list(read = read, ICA = ica, dual = dual, test = test, report = report)
 }
 
-workloads$whole <- function() {
-  folder <- tempfile()
-  on.exit(unlink(folder, recursive = TRUE))
+# Their sum, and a label with each.
+all_steps <- function(steps) {
+  seconds <- vapply(steps, \(step) step$seconds, 0)
+  list(
+    seconds = sum(seconds),
+    memory = "",
+    label = toString(sprintf("%s %.1f", names(steps), seconds))
+  )
+}
+
+workloads$whole <- function(n = 41, k = 27) {
+  folder <- withr::local_tempdir()
   simulated <- neuroica::simulate_study(
-    40,
+    n,
     200,
     brain_3mm,
-    30,
+    k,
     effect = c(0.3, -0.3),
     dir = folder,
     seed = 1
   )
-  mask <- neuroica::write_maps(simulated, file.path(folder, "mask.nii.gz"))
+  files <- list(
+    runs = simulated$runs$path,
+    mask = neuroica::write_maps(simulated, file.path(folder, "mask.nii.gz"))
+  )
+  truth <- simulated$truth$maps
+  ours <- our_steps(files, data.frame(subject = 1:n, simulated$participants), k)
+
+  y <- neuroica::spatial_maps(ours$dual$answer, component = k)
+  mrtrix <- mrclusterstats(y, rep_len(0:1, n), files$mask, threads)
+  mrtrix$seconds <- mrtrix$seconds * 5000 * k * 2
+  # NumPy is spared the smoothing, and no peer writes a report.
+  theirs <- list(
+    CanICA = on_study("canica", files, k = k, fwhm = 6),
+    NumPy = on_study("dual", files, data = share(truth)),
+    mrclusterstats = mrtrix
+  )
+  recovery <- \(maps) mean(abs(neuroica::match_components(maps, truth)$r))
+  shortfall <- recovery(matrix(theirs$CanICA$answer, k)) -
+    recovery(ours$ICA$answer)
+  error <- mrtrix_error(ours$test$answer, mrtrix, component = k)
+  shape <- sprintf("%d files, k = %d", n, k)
+  sums <- lapply(list(ours, theirs), all_steps)
   rbind(
-    whole_rows(simulated, mask, 6),
-    whole_rows(simulated, mask, NULL)
+    compare(
+      "The default test",
+      shape,
+      ours$test,
+      "mrclusterstats",
+      mrtrix,
+      300,
+      error,
+      0.02
+    ),
+    compare(
+      sums[[1]]$label,
+      shape,
+      sums[[1]],
+      sums[[2]]$label,
+      sums[[2]],
+      2,
+      max(error, shortfall),
+      0.02
+    )
   )
 }

@@ -2,7 +2,6 @@
 
 measure <- get("measure")
 python <- get("python")
-r_peer <- get("r_peer")
 share <- get("share")
 compare <- get("compare")
 
@@ -110,16 +109,8 @@ run_group <- function() {
   ica <- fixed_ica(x, 30, 200)
   sklearn <- python("ica", data = data, k = 30, iterations = 200)
   rbind(
-    pca_row("PCA, study", pca_study, "scikit-learn float64", sklearn_64, 2.5),
     pca_row("PCA, study", pca_study, "scikit-learn float32", sklearn_32, 2.5),
     pca_row("PCA, matrix", pca, "scikit-learn float64", sklearn_64, 2.5),
-    pca_row(
-      "PCA, matrix",
-      pca,
-      "RSpectra",
-      r_peer("pca", data = data, k = 30),
-      20
-    ),
     shuffle_row("Shuffle, study", shuffle(study), "NumPy float32", numpy, 7),
     shuffle_row("Shuffle, matrix", null, "NumPy float32", numpy, 7),
     shuffle_row(
@@ -134,18 +125,10 @@ run_group <- function() {
       fixed_ica(study, 30, 200),
       "scikit-learn float32",
       sklearn,
-      3.5,
+      4,
       20
     ),
-    ica_row("FastICA, matrix", ica, "scikit-learn float32", sklearn, 3.5, 20),
-    ica_row(
-      "FastICA, matrix",
-      ica,
-      "fastICA",
-      r_peer("ica", data = data, k = 30, iterations = 200),
-      30,
-      20
-    )
+    ica_row("FastICA, matrix", ica, "scikit-learn float32", sklearn, 4, 20)
   )
 }
 
@@ -217,6 +200,13 @@ shape_rows <- function(x, k, tol = 0) {
 }
 
 shapes_group <- function() {
+  rbind(
+    shape_rows(mixture(901, 40000, 30), 30),
+    shape_rows(mixture(300, 70000, 110), 110)
+  )
+}
+
+extremes_group <- function() {
   lab <- without_global_signal(neuroica::lab_data()$run)
   rbind(
     shape_rows(lab, 2, tol = 1e-6),
@@ -230,7 +220,6 @@ shapes_group <- function() {
     shape_rows(mixture(1200, 91282, 30), 30),
     shape_rows(mixture(300, 230000, 30), 30),
     shape_rows(mixture(1e6, 64, 30), 30),
-    shape_rows(mixture(300, 70000, 100), 100),
     shape_rows(mixture(300, 70000, 200), 200)
   )
 }
@@ -238,5 +227,6 @@ shapes_group <- function() {
 workloads <- list(
   run = run_group,
   kernel = kernel_group,
-  shapes = shapes_group
+  shapes = shapes_group,
+  extremes = extremes_group
 )
