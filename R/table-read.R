@@ -115,7 +115,9 @@ read_table <- function(path, header = TRUE, literal = NULL) {
   # A separator at the end of each row makes a column with no name and no value.
   unnamed <- names(cells) == paste0("V", seq_along(cells))
   padding <- unnamed
-  padding[unnamed] <- vapply(cells[unnamed], \(x) all(x %in% c(NA, "")), NA)
+  # Matching numbers against text would write each of them out.
+  is_blank <- \(x) !is.double(x) && all(x %in% c(NA, ""))
+  padding[unnamed] <- vapply(cells[unnamed], is_blank, NA)
   cells <- take_columns(cells, !padding)
   if (all(unnamed)) {
     names(cells) <- sprintf("V%d", seq_along(cells))

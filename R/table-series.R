@@ -26,6 +26,9 @@ open_series_table <- function(input) {
 
 # A spreadsheet may save empty rows below the data. One among them is a gap.
 without_empty_end <- function(table) {
+  if (!all(is.na(lapply(table, `[`, nrow(table))))) {
+    return(table)
+  }
   last <- max(0, vapply(table, \(column) max(0, which(!is.na(column))), 0))
   if (last < nrow(table)) table[seq_len(last), , drop = FALSE] else table
 }

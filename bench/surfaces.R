@@ -182,15 +182,24 @@ long_run_row <- function(standard) {
   )
 }
 
-workloads$surfaces <- function() {
+with_workbench <- function(rows) {
   setup$need_system("connectome-workbench")
   set.seed(1)
-  standard <- standard_surfaces()
-  rbind(
-    smoothing_rows(200, standard),
-    smoothing_rows(1200, standard),
-    tfce_row(2, standard),
-    tfce_row(6, standard),
-    long_run_row(standard)
-  )
+  rows(standard_surfaces())
+}
+
+workloads$surfaces <- function() {
+  with_workbench(\(standard) {
+    rbind(
+      smoothing_rows(200, standard),
+      tfce_row(2, standard),
+      tfce_row(6, standard)
+    )
+  })
+}
+
+workloads$hcp <- function() {
+  with_workbench(\(standard) {
+    rbind(smoothing_rows(1200, standard), long_run_row(standard))
+  })
 }
