@@ -116,6 +116,8 @@ measure_names <- function(measures) {
   unname(c(table_headings, p = "Smallest p")[names(measures)])
 }
 
+cards_mark <- '<div id="cards">'
+
 cards_html <- function(cards) {
   if (is.null(cards)) {
     return(NULL)
@@ -139,5 +141,5 @@ cards_html <- function(cards) {
     paragraphs(cards$notes),
     element("dl", do.call(paste0, c(list(""), unname(facts))))
   )
-  c('<div id="cards">', element('section class="card"', bodies), "</div>")
+  c(cards_mark, element('section class="card"', bodies), "</div>")
 }

@@ -1,5 +1,5 @@
 # The numbers that the report's script draws from, as inst/report/model.js
-# describes them, and the script itself.
+# describes them.
 
 # How a report shows maps: map_look()'s, with the result's own maps as `results`
 # and its `cards`. Those of a result without maps of networks, such as a test of
@@ -41,55 +41,6 @@ peak_links <- function(look, keys, columns = NULL) {
     )
   }
 }
-
-script_files <- c(
-  "model",
-  "dom",
-  "paint",
-  "curves",
-  "tiles",
-  "places",
-  "panels",
-  "viewer",
-  "labels",
-  "cards",
-  "main"
-)
-
-# The page with its model and script, if any part of it uses them.
-with_script <- function(page, look) {
-  if (!any(page %in% c(viewer_mark, '<div id="cards">'))) {
-    return(page)
-  }
-  paths <- system.file(
-    "report",
-    paste0(script_files, ".js"),
-    package = "neuroica"
-  )
-  # In one script the modules have nothing to import.
-  code <- paste(
-    unlist(lapply(paths, readLines, encoding = "UTF-8")),
-    collapse = "\n"
-  )
-  code <- gsub("(?m)^import [^;]*;\n", "", code, perl = TRUE)
-  json <- jsonlite::toJSON(
-    report_model(look, page_bytes() - sum(nchar(c(page, code), "bytes"))),
-    auto_unbox = TRUE,
-    digits = I(9),
-    na = "null",
-    null = "null"
-  )
-  # No label can then end the element.
-  json <- gsub("<", "\\u003c", json, fixed = TRUE)
-  scripts <- c(
-    element('script type="application/json" id="model"', json),
-    element('script type="module"', code)
-  )
-  append(page, scripts, max(which(page == "</body>")) - 1)
-}
-
-# A page of this size can still be sent by mail.
-page_bytes <- function() byte_limit("neuroica.report_bytes", 9e6)
 
 # `room` is the bytes that the rest of the page leaves.
 report_model <- function(look, room) {

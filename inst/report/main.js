@@ -1,4 +1,4 @@
-// Brings the page to life. R/report-model.R joins these modules into one
+// Brings the page to life. R/report-script.R joins these modules into one
 // script, so their top-level names must all differ.
 
 import { fillCards } from "./cards.js";

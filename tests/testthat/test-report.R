@@ -136,6 +136,8 @@ test_that("the methods are the settings that were used", {
 
   expect_match(report_text(fit), "stability")
   expect_match(report_text(fit[2]), "went on with component 2")
+  edges <- report_text(connectivity(dual), networks = fit)
+  expect_match(edges, 'id="viewer".*class="card"')
   expect_match(report_text(guided_ica(study, fit)), "Du Y")
   expect_match(report_text(connectivity(dual, "partial")), "ridge of 0.1")
   expect_match(report_text(choose_k(lab$run, "white", 7)), "against 7 shuffles")
