@@ -10,8 +10,8 @@ read_runs <- get("read_runs")
 shape_of <- get("shape_of")
 workloads <- get("workloads")
 
-# The "peer" is our own fit with the true k given. By chance the noise passes for
-# one more component now and then.
+# The "peer" is our own fit with the true k given. By chance the noise passes
+# for one more component now and then.
 auto_k_row <- function(work, study, k) {
   fit <- if (nrow(study$runs) > 1) neuroica::group_ica else neuroica::fit_ica
   chosen <- measure(\() fit(study, seed = 1))

@@ -224,3 +224,21 @@ test_that("large data keep double's accuracy, however their gaps lie", {
     expect_lt(max(abs(fit$singular_values / all - 1)), 1e-5)
   }
 })
+
+test_that("scaling by noise finds a component that the rough PCA did not see", {
+  skip_on_cran()
+  withr::local_seed(1)
+  # Ten components lie in noisy voxels. The last is weak, and in quiet ones.
+  run <- function() {
+    loud <- 0.12 * normals(400, 10) %*% maps + normals(400, 1500)
+    cbind(loud, 0.15 * (normals(400, 1) %*% rep(0.9, 300) + normals(400, 300)))
+  }
+  maps <- normals(10, 1500) * seq(1, 2, length.out = 10)
+  runs <- replicate(4, run(), simplify = FALSE)
+  fit <- fit_pca(fmri_study(runs, rescale = FALSE), 3, scale = "noise")
+  scaled <- t(t(do.call(rbind, lapply(runs, centre))) * fit$weights)
+  exact <- sqrt(eigen(cross(t(scaled)), TRUE, only.values = TRUE)$values[1:3])
+  expect_equal(fit$singular_values[1:3], exact, tolerance = 1e-5)
+  quiet <- rowSums(t(t(fit$maps) * fit$weights)[, -(1:1500)]^2)
+  expect_gt(max(quiet), 0.9)
+})

@@ -68,7 +68,7 @@ test_that("the methods say how k was chosen, and name each kind of shuffle", {
     text(both),
     paste(
       "age, group and the interaction of age and group as predictors",
-      "200 shuffles of .*: permutations for contrasts that allow them, and sign",
+      "200 shuffles of .*: permutations for contrasts that allow them, and",
       "came from 200 mirror flips",
       sep = ".*"
     )

@@ -191,7 +191,7 @@ test_that("a pilot leaves each p up to 0.2 as the full computation's", {
   expect_identical(with_mocked_bindings(test(), pilot_floors = too_high), full)
 })
 
-test_that("floors keep small p exact for any number of parts, and seldom fail", {
+test_that("floors keep small p exact for any parts, and seldom fail", {
   withr::local_seed(1)
   kept <- vapply(
     1:60,
