@@ -72,9 +72,10 @@ std::optional<Axes> by_rough_gram(Team& team, const Data& data, size_t k) {
   const SymmetricEigen eigen(team, gram(team, data, Precision::float32));
   const arma::vec& squares = eigen.values();
   const arma::vec values = singular_values(squares);
-  const double error =
-      kRounding * std::sqrt(arma::accu(arma::square(squares / squares[0]))) *
-      squares[0] / static_cast<double>(squares.n_elem);
+  const size_t n = squares.n_elem;
+  const double norm =
+      std::sqrt(simd::kernels().dot(squares.memptr(), squares.memptr(), n));
+  const double error = kRounding * norm / static_cast<double>(n);
   if (!resolves(values, data.max_rank(), kSingleRange) ||
       error > kMostAngle * (squares[k - 1] - squares[k]))
     return {};
